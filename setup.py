@@ -1,0 +1,24 @@
+"""The Python package and the `vlmm` command, for pip. ROS builds use CMakeLists.txt."""
+
+from setuptools import find_packages, setup
+
+setup(
+    name="vlmm_ros",
+    version="0.1.0",
+    description="Hand tracking through occlusion, motion forecasts and gestures taught from five examples",
+    license="Apache-2.0",
+    python_requires=">=3.10",
+    packages=find_packages(include=["vlmm_ros*"]),
+    install_requires=[
+        "click>=8",
+        "matplotlib>=3.5",
+        "numpy>=1.21",
+        "opencv-python-headless>=4.5",
+        "pandas>=1.3",
+        "PyYAML>=5.4",
+        "rosbags>=0.10",
+        "scipy>=1.8",
+        "tqdm>=4.57",
+    ],
+    entry_points={"console_scripts": ["vlmm = vlmm_ros.cli.main:main"]},
+)

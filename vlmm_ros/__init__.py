@@ -1,0 +1,1 @@
+"""Hand tracking through occlusion, motion forecasts and gestures taught from five examples."""

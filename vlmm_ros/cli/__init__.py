@@ -1,0 +1,1 @@
+"""The `vlmm` command: one module for each subcommand."""

@@ -1,0 +1,1 @@
+"""What is learned from the motion of hands: forecasts and gestures."""

@@ -1,0 +1,1 @@
+"""Markov models over continuous data. Nothing here knows of hands."""

@@ -1,0 +1,1 @@
+"""CSV files, videos and bags, in and out."""

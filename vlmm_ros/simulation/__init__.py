@@ -1,0 +1,1 @@
+"""A seeded synthetic scene with ground truth, for tests and the demo."""

@@ -1,0 +1,1 @@
+"""Stable identities for hands, from camera frames or from any detector."""

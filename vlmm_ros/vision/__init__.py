@@ -1,0 +1,1 @@
+"""From pixels to evidence of hands: decoding, skin colour, background, blobs and depth."""
