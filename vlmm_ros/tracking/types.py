@@ -42,6 +42,18 @@ class Detections(NamedTuple):
     frame_id: str = ""
 
 
+class Sighting(NamedTuple):
+    """A hand found in an image, with all that the camera knows of it."""
+
+    position: Array  # (D,)
+    covariance: Array  # (D, D) of the position
+    ellipse: Ellipse | None = None
+    range: Range = Range.MEASURED
+    merged: bool = False  # it shares its pixels with another hand or the face
+    track: int | None = None  # the id that it is known to continue; None leaves that to association
+    may_start: bool = True  # whether it starts a track if it continues none
+
+
 class Hand(NamedTuple):
     """One track at one frame."""
 
