@@ -3,26 +3,25 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-import cv2
-
 from vlmm_ros.arrays import Array
+from vlmm_ros.vision import encodings
 
 
 @dataclass(frozen=True)
 class Picture:
     """A colour image as it arrived. Pixels are converted only at the size that is asked for."""
 
-    pixels: Array
+    pixels: Array  # as `encodings.colour_view` lays them out
     encoding: str = "bgr8"
 
     @property
     def size(self) -> tuple[int, int]:
         """Width and height in pixels."""
-        return self.pixels.shape[1], self.pixels.shape[0]
+        return encodings.size_of(self.pixels, self.encoding)
 
     def bgr(self, size: tuple[int, int] | None = None) -> Array:
         """(height, width, 3) uint8, which may be a view of the message: do not draw on it."""
-        return self.pixels if size is None else cv2.resize(self.pixels, size)
+        return encodings.to_bgr(self.pixels, self.encoding, size or self.size)
 
 
 @dataclass(frozen=True)
