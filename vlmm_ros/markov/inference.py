@@ -1,0 +1,119 @@
+"""Forward, forward-backward and Viterbi: the one inference core under every model.
+
+Axes are B members of a batch, T frames, S sequences and K states. Probabilities are scaled at each frame (Rabiner
+1989), so the recursions are matrix products and take no logarithms.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from vlmm_ros.arrays import Array
+from vlmm_ros.markov.probability import totals
+from vlmm_ros.markov.transitions import Transitions
+
+LEAK = 1e-80
+"""Added to the probability of entering each state. A frame that the model calls impossible then costs 184 nats, where
+it would divide by zero."""
+
+LOG_FLOOR = -230.0
+"""Lowest log likelihood of a state relative to the frame's best. Beside `LEAK` it changes no result, and it keeps
+subnormal numbers, which are a hundred times slower, out of the products."""
+
+
+class Evidence(NamedTuple):
+    """The likelihood of each frame in each state. A missing or padded frame has likelihood 1 in all."""
+
+    relative: Array  # (B, T, S, K), 1 in the frame's best state
+    log_best: Array  # (B, T, S)
+
+    @classmethod
+    def from_logs(cls, logs: Array) -> "Evidence":
+        best = logs.max(-1)
+        relative = logs - best[..., None]
+        return cls(np.exp(np.maximum(relative, LOG_FLOOR, out=relative), out=relative), best)
+
+    def joint(self, other: "Evidence") -> "Evidence":
+        """For the pairs of states of two chains with separate outputs. The other's state varies fastest."""
+        pairs = self.relative[..., :, None] * other.relative[..., None, :]
+        return Evidence(pairs.reshape(*pairs.shape[:-2], -1), self.log_best + other.log_best)
+
+
+class Filtered(NamedTuple):
+    predicted: Array  # (B, T, S, K) given the frames before
+    beliefs: Array  # (B, T, S, K) given those and this one
+    log_likelihoods: Array  # (B, T, S) of each frame given those before; 0 for padding
+
+
+class Smoothed(NamedTuple):
+    filtered: Filtered
+    posteriors: Array  # (B, T, S, K) given the whole sequence; 0 for padding
+    gains: Array  # (B, T, S, K) posteriors over predicted
+
+    def transition_counts(self, matrix: Array) -> Array:
+        """(B, K, K) expected uses of each of the dense transitions that were inferred with."""
+        members, _, _, states = self.gains.shape
+        before = self.filtered.beliefs[:, :-1].reshape(members, -1, states)
+        return matrix * (before.swapaxes(1, 2) @ self.gains[:, 1:].reshape(members, -1, states))
+
+
+class Decoded(NamedTuple):
+    paths: Array  # (B, T, S) states; -1 for padding
+    log_likelihoods: Array  # (B, S) of each sequence together with its path
+
+
+def condition(predicted: Array, likelihoods: Array) -> tuple[Array, Array]:
+    """Bayes' rule for one frame: the (..., K) belief, and the (..., 1) likelihood of the frame."""
+    belief = predicted * likelihoods
+    total = totals(belief)
+    belief /= total
+    return belief, total
+
+
+def forward(start: Array, transitions: Transitions, evidence: Evidence) -> Filtered:
+    """Filter from the (B, K) distribution `start`."""
+    shape = evidence.relative.shape
+    predicted, beliefs, scales = np.empty(shape), np.empty(shape), np.empty((*shape[:-1], 1))
+    prediction = start[:, None] + LEAK
+    for t in range(shape[1]):
+        belief, scales[:, t] = condition(prediction, evidence.relative[:, t])
+        predicted[:, t], beliefs[:, t] = prediction, belief
+        prediction = transitions.advance(belief) + LEAK
+    return Filtered(predicted, beliefs, np.log(scales[..., 0]) + evidence.log_best)
+
+
+def forward_backward(start: Array, transitions: Transitions, evidence: Evidence, lengths: Array) -> Smoothed:
+    """Smooth sequences of (B, S) `lengths`.
+
+    The backward pass carries posteriors, not Rabiner's betas, which overflow in states that cannot be reached.
+    """
+    filtered = forward(start, transitions, evidence)
+    posteriors, gains = np.empty_like(filtered.beliefs), np.empty_like(filtered.beliefs)
+    ends = set(lengths.ravel().tolist())
+    future = np.zeros_like(posteriors[:, 0])
+    for t in reversed(range(posteriors.shape[1])):
+        if t + 1 in ends:
+            future += (lengths == t + 1)[..., None]
+        posteriors[:, t] = posterior = filtered.beliefs[:, t] * future
+        gains[:, t] = gain = posterior / filtered.predicted[:, t]
+        future = transitions.expect(gain) + LEAK * totals(gain)
+    return Smoothed(filtered, posteriors, gains)
+
+
+def viterbi(start: Array, transitions: Transitions, evidence: Evidence, lengths: Array) -> Decoded:
+    """The likeliest path through each of the sequences of (B, S) `lengths`."""
+    scores = np.log(evidence.relative)
+    scores[:, 0] += np.log(start + LEAK)[:, None]
+    for t in range(1, scores.shape[1]):
+        leaked = scores[:, t - 1].max(-1, keepdims=True) + np.log(LEAK)
+        scores[:, t] += np.maximum(transitions.best_step(scores[:, t - 1]), leaked)
+
+    paths = np.full(scores.shape[:-1], -1)
+    best = evidence.log_best.sum(1)
+    states = np.zeros(best.shape, int)
+    for t in reversed(range(scores.shape[1])):
+        onward = np.where((t + 1 < lengths)[..., None], np.log(transitions.into(states) + LEAK), 0.0)
+        states = (scores[:, t] + onward).argmax(-1)
+        paths[:, t] = np.where(t < lengths, states, -1)
+        best += np.where(t + 1 == lengths, scores[:, t].max(-1), 0.0)
+    return Decoded(paths, best)
