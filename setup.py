@@ -8,7 +8,10 @@ setup(
     description="Hand tracking through occlusion, motion forecasts and gestures taught from five examples",
     license="Apache-2.0",
     python_requires=">=3.10",
-    packages=find_packages(include=["vlmm_ros*"]),
+    # The message definitions travel with the code, so that it can write our bags with no ROS.
+    packages=[*find_packages(include=["vlmm_ros*"]), "vlmm_ros.recordings.msg"],
+    package_dir={"vlmm_ros.recordings.msg": "msg"},
+    package_data={"vlmm_ros.recordings.msg": ["*.msg"], "vlmm_ros.vision": ["*.npz"]},
     install_requires=[
         "click>=8",
         "matplotlib>=3.5",

@@ -1,0 +1,34 @@
+"""The environment variables that set up DDS for our processes."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+
+from ament_index_python.packages import get_package_share_path
+
+# Fast DDS 2, up to Jazzy, reads the first name, and Fast DDS 3 the second.
+PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+# Fast DDS reads these from the working directory without being told.
+PROFILE_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
+
+
+def image_profile(environment: Mapping[str, str]) -> dict[str, str]:
+    """Variables that select our Fast DDS profile, which carries whole images. Empty if the user has their own."""
+    if any(map(environment.get, (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS"))):
+        return {}
+    if any(Path(name).exists() for name in PROFILE_FILES):
+        return {}
+    name = "fastdds_localhost.xml" if environment.get("ROS_LOCALHOST_ONLY") == "1" else "fastdds.xml"
+    return dict.fromkeys(PROFILE_VARIABLES, str(get_package_share_path("vlmm_ros") / "config" / name))
+
+
+def private_environment(domain: int) -> dict[str, str]:
+    """This process's environment, changed so that nodes run in it reach only this host and ROS domain `domain`."""
+    # Each of these could name another host, or a transport that reaches one.
+    outward = (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS", "CYCLONEDDS_URI", "ROS_DISCOVERY_SERVER")
+    outward += ("ROS_STATIC_PEERS", "ROS_LOCALHOST_ONLY")
+    environment = {name: value for name, value in os.environ.items() if name not in outward}
+    environment |= {"ROS_DOMAIN_ID": str(domain), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
+    if environment.get("ROS_DISTRO") == "humble":
+        environment["ROS_LOCALHOST_ONLY"] = "1"
+    return environment | image_profile(environment)
