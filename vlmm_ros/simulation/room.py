@@ -14,7 +14,7 @@ PILLAR_SPAN = (-0.385, -0.222)
 """Metres from the camera at rest to the pillar, and to its two edges along x."""
 
 _WALL_RANGE, _FURNITURE_RANGE, _TABLE_RANGE = 3.0, 2.6, 1.32
-_PINE, _CLAY, _WALNUT, _GREY = (112, 148, 196), (98, 122, 184), (54, 74, 114), (150, 142, 136)
+_PINE, _CLAY, _WALNUT, _GREY = (120, 170, 214), (98, 122, 184), (54, 74, 114), (150, 142, 136)
 
 
 @dataclass(frozen=True)
