@@ -1,6 +1,7 @@
 """Entry point: gathers the subcommands and turns every expected failure into one line."""
 
-import sys
+import logging
+import signal
 from importlib import import_module
 
 import click
@@ -40,4 +41,6 @@ def vlmm() -> None:
 
 def main() -> None:
     use_one_thread()
-    vlmm(sys.argv[1:], prog_name="vlmm")
+    logging.basicConfig(format="Warning: %(message)s")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that scratch files are removed, as on Ctrl-C
+    vlmm(prog_name="vlmm")

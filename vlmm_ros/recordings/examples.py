@@ -29,10 +29,10 @@ def check_examples(path: Path) -> TrajectoryFile | None:
 
 def add_examples(path: Path, examples: Sequence[Trajectory]) -> list[str]:
     """Append `examples` in the file's own layout, and return the new sequence names. No earlier byte is rewritten."""
+    file = check_examples(path)
     if not examples:
         return []
     dimensions = examples[0].positions.shape[2]
-    file = check_examples(path)
     layout = file.table.layout if file else Layout((*COLUMNS, "z")[: 4 + dimensions])
     if file and (theirs := file.dimensions) != dimensions and (file.sequences or theirs < dimensions):
         raise InputError(f"{path} holds {theirs}-D examples and these are {dimensions}-D; use another file")

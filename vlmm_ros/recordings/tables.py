@@ -149,10 +149,9 @@ class _Columns:
         self._lines.append(np.array(lines, np.int32))
         for name, chunks in self._numbers.items():
             chunks.append(self._parse(name, columns[name], lines))
-        for name, chunks in self._codes.items():
-            known = self._values[name]
+        for name, known in self._values.items():
             code = {cell: known.setdefault(_clean(cell), len(known)) for cell in dict.fromkeys(columns[name])}
-            chunks.append(np.array([code[cell] for cell in columns[name]], np.int32))
+            self._codes[name].append(np.array([code[cell] for cell in columns[name]], np.int32))
 
     def table(self) -> Table:
         if self._first_comma and (self._has_points or not self._has_sure_commas):

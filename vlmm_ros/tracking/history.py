@@ -21,7 +21,7 @@ def arrange(times: Array, frames: Array, tracks: Array, positions: Array, names:
     column_of = np.zeros(len(names), int)
     column_names: list[str] = []
     ends: list[int] = []
-    for track in sorted(np.flatnonzero(last >= 0), key=lambda track: (first[track], names[track])):
+    for track in sorted(np.flatnonzero(last >= 0).tolist(), key=lambda track: (first[track], names[track])):
         # The frame left empty between two tracks keeps the jump from being taken for a movement.
         free = (c for c, name in enumerate(column_names) if name == names[track] and ends[c] + 1 < first[track])
         column_of[track] = column = next(free, len(ends))
