@@ -73,9 +73,8 @@ class PoseHistory:
             return before.pose()
         share = (t - before.t) / (after.t - before.t)
         # q and -q are one rotation. Over the small angle between two poses, a normalised blend is as good as slerp.
-        blend = (1 - share) * before.quaternion + math.copysign(share, before.quaternion @ after.quaternion) * (
-            after.quaternion
-        )
+        signed_share = math.copysign(share, before.quaternion @ after.quaternion)
+        blend = (1 - share) * before.quaternion + signed_share * after.quaternion
         translation = before.translation + share * (after.translation - before.translation)
         return Placement(t, before.parent, blend / math.hypot(*blend), translation).pose()
 
@@ -88,10 +87,6 @@ class TransformTree:
         self._links: dict[str, PoseHistory] = {}
         self._parents: dict[str, str] = {}
         self._static: set[str] = set()
-
-    @property
-    def frames(self) -> set[str]:
-        return {*self._parents, *self._parents.values()}
 
     def add(self, child: str, placement: Placement, static: bool) -> None:
         child = child.lstrip("/")
