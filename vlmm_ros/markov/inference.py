@@ -10,11 +10,7 @@ import numpy as np
 
 from vlmm_ros.arrays import Array
 from vlmm_ros.markov.probability import totals
-from vlmm_ros.markov.transitions import Transitions
-
-LEAK = 1e-80
-"""Added to the probability of entering each state. A frame that the model calls impossible then costs 184 nats, where
-it would divide by zero."""
+from vlmm_ros.markov.transitions import LEAK, Transitions
 
 LOG_FLOOR = -230.0
 """Lowest log likelihood of a state relative to the frame's best. Beside `LEAK` it changes no result, and it keeps
@@ -62,42 +58,40 @@ class Decoded(NamedTuple):
     log_likelihoods: Array  # (B, S) of each sequence together with its path
 
 
-def condition(predicted: Array, likelihoods: Array) -> tuple[Array, Array]:
-    """Bayes' rule for one frame: the (..., K) belief, and the (..., 1) likelihood of the frame."""
-    belief = predicted * likelihoods
-    total = totals(belief)
-    belief /= total
-    return belief, total
+def condition(likelihoods: Array, predicted: Array) -> Array:
+    """Bayes' rule in place: turn a frame's (..., K) `likelihoods` into the belief, and return their (..., 1) mean."""
+    likelihoods *= predicted
+    total = totals(likelihoods)
+    likelihoods /= total
+    return total
 
 
 def forward(start: Array, transitions: Transitions, evidence: Evidence) -> Filtered:
     """Filter from the (B, K) distribution `start`."""
-    shape = evidence.relative.shape
-    predicted, beliefs, scales = np.empty(shape), np.empty(shape), np.empty((*shape[:-1], 1))
-    prediction = start[:, None] + LEAK
-    for t in range(shape[1]):
-        belief, scales[:, t] = condition(prediction, evidence.relative[:, t])
-        predicted[:, t], beliefs[:, t] = prediction, belief
-        prediction = transitions.advance(belief) + LEAK
-    return Filtered(predicted, beliefs, np.log(scales[..., 0]) + evidence.log_best)
+    beliefs = _by_time(evidence.relative).copy()
+    predicted, scales = np.empty_like(beliefs), np.empty((*beliefs.shape[:-1], 1))
+    for t, belief in enumerate(beliefs):
+        predicted[t] = transitions.advance(beliefs[t - 1]) if t else start[:, None] + LEAK
+        scales[t] = condition(belief, predicted[t])
+    return Filtered(_by_time(predicted), _by_time(beliefs), np.log(_by_time(scales[..., 0])) + evidence.log_best)
 
 
 def forward_backward(start: Array, transitions: Transitions, evidence: Evidence, lengths: Array) -> Smoothed:
     """Smooth sequences of (B, S) `lengths`.
 
-    The backward pass carries posteriors, not Rabiner's betas, which overflow in states that cannot be reached.
+    The backward pass carries posteriors over predictions, not Rabiner's betas, which overflow in unlikely states.
     """
     filtered = forward(start, transitions, evidence)
-    posteriors, gains = np.empty_like(filtered.beliefs), np.empty_like(filtered.beliefs)
+    gains = _by_time(filtered.beliefs) / _by_time(filtered.predicted)
     ends = set(lengths.ravel().tolist())
-    future = np.zeros_like(posteriors[:, 0])
-    for t in reversed(range(posteriors.shape[1])):
+    future = np.zeros_like(gains[0])
+    for t in reversed(range(len(gains))):
         if t + 1 in ends:
             future += (lengths == t + 1)[..., None]
-        posteriors[:, t] = posterior = filtered.beliefs[:, t] * future
-        gains[:, t] = gain = posterior / filtered.predicted[:, t]
-        future = transitions.expect(gain) + LEAK * totals(gain)
-    return Smoothed(filtered, posteriors, gains)
+        gains[t] *= future
+        future = transitions.expect(gains[t])
+    gains = _by_time(gains).copy()
+    return Smoothed(filtered, np.multiply(gains, filtered.predicted, order="C"), gains)
 
 
 def viterbi(start: Array, transitions: Transitions, evidence: Evidence, lengths: Array) -> Decoded:
@@ -105,15 +99,19 @@ def viterbi(start: Array, transitions: Transitions, evidence: Evidence, lengths:
     scores = np.log(evidence.relative)
     scores[:, 0] += np.log(start + LEAK)[:, None]
     for t in range(1, scores.shape[1]):
-        leaked = scores[:, t - 1].max(-1, keepdims=True) + np.log(LEAK)
-        scores[:, t] += np.maximum(transitions.best_step(scores[:, t - 1]), leaked)
+        scores[:, t] += transitions.best_step(scores[:, t - 1])
 
     paths = np.full(scores.shape[:-1], -1)
     best = evidence.log_best.sum(1)
     states = np.zeros(best.shape, int)
     for t in reversed(range(scores.shape[1])):
-        onward = np.where((t + 1 < lengths)[..., None], np.log(transitions.into(states) + LEAK), 0.0)
+        onward = np.where((t + 1 < lengths)[..., None], np.log(transitions.into(states)), 0.0)
         states = (scores[:, t] + onward).argmax(-1)
         paths[:, t] = np.where(t < lengths, states, -1)
         best += np.where(t + 1 == lengths, scores[:, t].max(-1), 0.0)
     return Decoded(paths, best)
+
+
+def _by_time(array: Array) -> Array:
+    """Swap B and T. The recursions keep each frame together in memory, which makes them twice as fast."""
+    return array.swapaxes(0, 1)

@@ -9,7 +9,7 @@ from vlmm_ros.arrays import Array
 from vlmm_ros.markov import inference
 from vlmm_ros.markov.batch import Sequences, similar_lengths
 from vlmm_ros.markov.inference import Decoded, Evidence, Filtered, Smoothed
-from vlmm_ros.markov.transitions import Transitions
+from vlmm_ros.markov.transitions import LEAK, Transitions
 
 WORKING_SIZE = 2**21
 """Numbers in one trellis, beyond which a list of sequences is taken in parts: 16 MiB."""
@@ -36,10 +36,10 @@ class MarkovModel(ABC):
 
         Returns the new belief, and the (B, S) log likelihoods of the frames.
         """
-        predicted = self.start[:, None] if belief is None else self.transitions.advance(belief)
+        predicted = self.start[:, None] + LEAK if belief is None else self.transitions.advance(belief)
         relative, log_best = self.evidence(frames[None, None])
-        belief, scale = inference.condition(predicted + inference.LEAK, relative[:, 0])
-        return belief, np.log(scale[..., 0]) + log_best[:, 0]
+        scale = inference.condition(relative[:, 0], predicted)
+        return relative[:, 0], np.log(scale[..., 0]) + log_best[:, 0]
 
     def filter(self, sequences: Sequences) -> Filtered:
         return inference.forward(self.start, self.transitions, self.evidence(sequences.values))

@@ -1,5 +1,7 @@
 """Discrete distributions, which always lie along the last axis."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from vlmm_ros.arrays import Array
@@ -8,7 +10,7 @@ from vlmm_ros.errors import InputError
 
 def totals(weights: Array) -> Array:
     """Sums over the last axis, which is kept. A product is several times faster than `sum` on short rows."""
-    return weights @ np.ones((weights.shape[-1], 1), weights.dtype)
+    return weights @ _ones(weights.shape[-1])
 
 
 def normalised(weights: Array) -> Array:
@@ -36,3 +38,8 @@ def require_distributions(owner: object, *names: str) -> None:
         rows = getattr(owner, name)
         if not (rows.size and rows.min() >= 0 and np.abs(totals(rows) - 1.0).max() < 1e-5):
             raise InputError(f"{type(owner).__name__}.{name} does not hold probabilities that sum to 1")
+
+
+@lru_cache
+def _ones(rows: int) -> Array:
+    return np.ones((rows, 1))

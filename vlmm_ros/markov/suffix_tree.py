@@ -113,15 +113,15 @@ def _splits(symbols: Sequence[Array], wanted: Callable[[Context, float], bool]) 
     A context carries the frames that follow it and its weight at each, which is the product in equation 5.
     """
     gap = np.zeros((1, symbols[0].shape[1]))  # no context reaches back over it into another sequence
-    frames = np.concatenate([part for sequence in symbols for part in (gap, sequence)])
+    frames = np.ascontiguousarray(np.concatenate([part for sequence in symbols for part in (gap, sequence)]))
     times = np.flatnonzero(frames.any(1))
     pending: list[tuple[float, Context, Array, Array]] = [(-np.inf, (), times, np.ones(len(times)))]
     while pending:
         priority, context, times, weights = heapq.heappop(pending)
         if not wanted(context, -priority):  # the caller may have grown stricter while it waited
             continue
-        following = frames[times]
-        child_weights = frames[times - len(context) - 1].T * weights
+        following = frames.take(times, axis=0)
+        child_weights = frames.take(times - len(context) - 1, axis=0).T * weights
         child_counts = child_weights @ following
         yield _Split(context, weights @ following, child_counts)
         for older, count in enumerate(child_counts.sum(1).tolist()):

@@ -7,6 +7,11 @@ from typing import Any
 import numpy as np
 
 from vlmm_ros.arrays import Array
+from vlmm_ros.markov.probability import totals
+
+LEAK = 1e-80
+"""Added to the probability of every start and transition. A frame that the model calls impossible then costs 184 nats,
+where it would divide by zero."""
 
 
 @dataclass(frozen=True)
@@ -17,7 +22,7 @@ class Dense:
 
     def advance(self, belief: Array) -> Array:
         """The distribution of the next state."""
-        return belief @ self.matrix
+        return belief @ self._leaky
 
     def expect(self, values: Array) -> Array:
         """For each state, the mean of `values` over the next."""
@@ -35,13 +40,16 @@ class Dense:
         return np.take_along_axis(self._transposed, states[..., None], 1)
 
     @cached_property
+    def _leaky(self) -> Array:
+        return self.matrix + LEAK
+
+    @cached_property
     def _transposed(self) -> Array:
-        return np.ascontiguousarray(self.matrix.swapaxes(1, 2))
+        return np.ascontiguousarray(self._leaky.swapaxes(1, 2))
 
     @cached_property
     def _logs(self) -> Array:
-        with np.errstate(divide="ignore"):
-            return np.log(self.matrix)
+        return np.log(self._leaky)
 
 
 @dataclass(frozen=True)
@@ -52,19 +60,18 @@ class Sparse:
     probabilities: Array  # (K, N)
 
     def advance(self, belief: Array) -> Array:
-        return (self._entering @ belief[0].T).T[None]
+        return (self._entering @ belief[0].T).T[None] + LEAK
 
     def expect(self, values: Array) -> Array:
-        return (self._leaving @ values[0].T).T[None]
+        return (self._leaving @ values[0].T).T[None] + LEAK * totals(values)
 
     def best_step(self, scores: Array) -> Array:
-        best = np.full(scores.shape, -np.inf)
-        with np.errstate(divide="ignore"):
-            np.maximum.at(best, (..., self.successors), scores[..., None] + np.log(self.probabilities))
+        best = np.zeros(scores.shape) + scores.max(-1, keepdims=True) + np.log(LEAK)
+        np.maximum.at(best, (..., self.successors), scores[..., None] + np.log(self.probabilities + LEAK))
         return best
 
     def into(self, states: Array) -> Array:
-        return self._entering[states[0]].toarray()[None]
+        return self._entering[states[0]].toarray()[None] + LEAK
 
     def dense(self) -> Dense:
         return Dense(self._leaving.toarray()[None])

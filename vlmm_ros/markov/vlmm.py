@@ -19,12 +19,12 @@ from vlmm_ros.markov.probability import draw, normalised, require_distributions,
 from vlmm_ros.markov.suffix_tree import Growth, grow
 from vlmm_ros.markov.transitions import Sparse
 
-PIECE = 256
+PIECE = 128
 """Frames in the pieces that long recordings are cut into, so that they batch and their trellises stay small. It is far
-beyond any context, so the cuts lose next to nothing."""
+beyond any context, so the cuts lose little."""
 
-ALPHABET_PIECES = 128
-"""Pieces, evenly spread, that an alphabet is trained on: hundreds of frames for each symbol."""
+MAX_FRAMES = 2**16
+"""Frames that training reads at most, evenly spread. A pass costs frames x states, and this fills thousands of states."""
 
 UNIFORM_START = 0.01
 """Share of the learned start that stays uniform, since a hand may be first seen at any point of its movement."""
@@ -81,8 +81,7 @@ class VLMM(MarkovModel):
 def train_alphabet(sequences: Sequence[Array], symbols: int, rng: np.random.Generator, restarts: int = 1) -> HMM:
     """The first-order HMM of (frames, D) sequences, whose Gaussians serve as the symbols."""
     parts = pieces(sequences)
-    batch = Sequences.shared(parts[:: -(-len(parts) // ALPHABET_PIECES) or 1])
-    prior = Prior.pooled(parts)
+    batch, prior = Sequences.shared(parts), Prior.pooled(parts)
     return em.train(random_start(batch, symbols, restarts, prior, rng), batch, prior).best().model
 
 
@@ -93,14 +92,15 @@ def train_vlmm(sequences: Sequence[Array], first_order: HMM, growth: Growth, shr
     a covariance, so unlike the paper we add `shrinkage` frames' worth of their terminal symbol.
     """
     alphabet = select(first_order.outputs, 0)
-    automaton = Automaton.of(grow([soft_symbols(alphabet, sequence) for sequence in sequences], growth))
+    parts = pieces(sequences)
+    automaton = Automaton.of(grow([soft_symbols(alphabet, part) for part in parts], growth))
     tied = select(alphabet, automaton.terminals)
     model = VLMM(alphabet, automaton, tied, normalised(np.ones((1, len(automaton)))))
 
     sums = shrinkage * moments.pack(tied.means - tied.centre, tied.covariances)
     starts = np.zeros_like(model.start)
-    opens = np.array([first == 0 for sequence in sequences for first in range(0, len(sequence), PIECE)])
-    for indices, batch in model.in_parts(pieces(sequences)):
+    opens = np.array([first == 0 for _, first in _cuts(sequences)])
+    for indices, batch in model.in_parts(parts):
         relative, log_best = output_evidence(first_order.outputs, batch.values)
         evidence = Evidence(relative[..., automaton.terminals], log_best)
         posteriors = inference.forward_backward(model.start, model.transitions, evidence, batch.lengths).posteriors[0]
@@ -117,4 +117,12 @@ def soft_symbols(alphabet: Gaussians, sequence: Array) -> Array:
 
 
 def pieces(sequences: Sequence[Array]) -> list[Array]:
-    return [sequence[first : first + PIECE] for sequence in sequences for first in range(0, len(sequence), PIECE)]
+    """What training reads of `sequences`. Sequences of the same lengths are cut alike."""
+    return [sequences[index][first : first + PIECE] for index, first in _cuts(sequences)]
+
+
+def _cuts(sequences: Sequence[Array]) -> list[tuple[int, int]]:
+    """The sequence and the first frame of each piece."""
+    cuts = [(index, first) for index, sequence in enumerate(sequences) for first in range(0, len(sequence), PIECE)]
+    share = MAX_FRAMES / max(sum(map(len, sequences)), MAX_FRAMES)
+    return [cuts[int(each)] for each in np.arange(0, len(cuts), 1 / share)]
