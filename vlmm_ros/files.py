@@ -1,4 +1,4 @@
-"""Output that appears whole or not at all."""
+"""Paths as users give them, and output that appears whole or not at all."""
 
 import os
 import shutil
@@ -25,3 +25,10 @@ def replacing(path: Path) -> Iterator[Path]:
         for folder in new_folders:
             if not any(folder.iterdir()):
                 folder.rmdir()
+
+
+def camera_or_path(argument: str) -> Path | int:
+    """A number is a camera's index, unless a file has that name."""
+    return (
+        int(argument) if argument.isdecimal() and len(argument) < 4 and not Path(argument).exists() else Path(argument)
+    )

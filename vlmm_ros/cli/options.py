@@ -39,13 +39,6 @@ def topics(command: Command) -> Command:
     return image(depth(command))
 
 
-def camera_or_path(argument: str) -> Path | int:
-    """A number is a camera's index, unless a file has that name."""
-    return (
-        int(argument) if argument.isdecimal() and len(argument) < 4 and not Path(argument).exists() else Path(argument)
-    )
-
-
 def load_settings(path: Path | None) -> "Settings":
     from vlmm_ros.settings import Settings
 

@@ -8,6 +8,7 @@ import click
 
 from vlmm_ros.cli import options
 from vlmm_ros.cli.terminal import until_interrupted
+from vlmm_ros.files import camera_or_path
 
 if TYPE_CHECKING:
     from vlmm_ros.recordings.lessons import TrajectoryReader
@@ -16,7 +17,7 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("label")
-@click.argument("source", metavar="INPUT", type=options.camera_or_path)
+@click.argument("source", metavar="INPUT", type=camera_or_path)
 @click.option("-o", "--output", required=True, type=options.FILE, help="The CSV file of examples to add to.")
 @options.pause
 @options.topics

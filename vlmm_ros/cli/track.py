@@ -7,10 +7,11 @@ import click
 
 from vlmm_ros.cli import options
 from vlmm_ros.cli.terminal import progress, until_interrupted
+from vlmm_ros.files import camera_or_path
 
 
 @click.command()
-@click.argument("source", metavar="INPUT", type=options.camera_or_path)
+@click.argument("source", metavar="INPUT", type=camera_or_path)
 @options.model
 @click.option("-o", "--output", type=options.FOLDER, help="Folder for the results; by default a new one.")
 @click.option("--video", is_flag=True, help="Also write annotated.mp4.")
