@@ -11,10 +11,10 @@ from vlmm_ros.errors import InputError
 from vlmm_ros.files import replacing
 from vlmm_ros.messages import Message, frame_messages, gesture_message, hands_message, predictions_message, read_stamp
 from vlmm_ros.messages.basics import NANOSECONDS, nanoseconds_of
+from vlmm_ros.pipeline import Step
 from vlmm_ros.recordings.bags.definitions import build_for_bag, ros2_types
 from vlmm_ros.recordings.bags.parts import METADATA
 from vlmm_ros.tracking.clock import LATE
-from vlmm_ros.tracking.types import Forecasts, Gesture, Hands
 from vlmm_ros.vision.frame import Frame
 
 METADATA_VERSION: Final = 8
@@ -57,15 +57,16 @@ class BagWriter(ExitStack):
         for topic, message in frame_messages(self.build, frame).items():
             self.write(topic, message)
 
-    def write_hands(self, hands: Hands) -> None:
-        self.write("hands", hands_message(self.build, hands))
-
-    def write_forecasts(self, forecasts: Forecasts, frame_id: str) -> None:
-        self.write("predictions", predictions_message(self.build, forecasts, frame_id))
-
-    def write_gesture(self, gesture: Gesture, frame_id: str) -> None:
-        topic = "two_hand_gestures" if len(gesture.ids) > 1 else "gestures"
-        self.write(topic, gesture_message(self.build, gesture, frame_id))
+    def write_step(self, step: Step) -> None:
+        """All that the nodes would publish of one frame."""
+        frame_id = step.hands.frame_id
+        self.write("hands", hands_message(self.build, step.hands))
+        self.write("predictions", predictions_message(self.build, step.forecasts, frame_id))
+        for gesture in step.gestures:
+            topic = "two_hand_gestures" if len(gesture.ids) > 1 else "gestures"
+            self.write(topic, gesture_message(self.build, gesture, frame_id))
+        for candidate in step.candidates:
+            self.write("gesture_candidates", gesture_message(self.build, candidate, frame_id))
 
     def write(self, topic: str, message: Message) -> None:
         """Add a message made with `build`. It is played at its stamp or, if it has no header, with the one before."""
