@@ -75,6 +75,7 @@ class Hands(NamedTuple):
     epoch: int
     hands: tuple[Hand, ...]
     frame_id: str = ""
+    drift: Array | None = None  # (D,) how far the camera's turning has shifted the hands; None is zero
 
 
 class Forecast(NamedTuple):
