@@ -66,6 +66,7 @@ class TrackVisualizerSettings(Parameters):
     """Draws hands, forecasts and gestures as rviz markers."""
 
     trail: float = parameter(2.0, "Seconds of each hand's past that are drawn", (0.0, 60.0))
+    size: float = parameter(0.08, "Width at which a hand is drawn, in the unit of its position", (1e-6, 1e6))
 
 
 @dataclass(frozen=True)
@@ -73,6 +74,13 @@ class PlayerSettings(Parameters):
     """Publishes a recording or a webcam as a camera driver would."""
 
     source: str = parameter("", "A video, a bag or a camera index. Empty: the synthetic scene")
+    loop: bool = parameter(False, "Start again at the end, where the player otherwise exits")
+    rate: float = parameter(1.0, "Speed of playing; 1 is real time. The stamps stay as recorded", (0.01, 1000.0))
+    subscribers: int = parameter(1, "The first frame waits for this many subscribers", (0, 100))
+    wait_for: str = parameter("", "The first frame also waits for these vlmm_ros nodes, separated by spaces")
+    lockstep: bool = parameter(False, "Each frame waits for the hands and predictions of the last, so none is dropped")
+    image_topic: str = parameter("", "The colour topic to read from a bag. Empty: the only one")
+    depth_topic: str = parameter("", "The depth topic to read from a bag. Empty: the only one")
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,9 @@ from pathlib import Path
 
 from ament_index_python.packages import get_package_share_path
 
+DEMO_DOMAIN = 69
+"""Far from the low numbers that people give their robots."""
+
 # Fast DDS 2, up to Jazzy, reads the first name, and Fast DDS 3 the second.
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 # Fast DDS reads these from the working directory without being told.
