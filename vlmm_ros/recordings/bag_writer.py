@@ -2,20 +2,23 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Final
+from typing import TYPE_CHECKING, Final
 
 from rosbags.interfaces import Connection
 from rosbags.rosbag2 import CompressionFormat, CompressionMode, StoragePlugin, Writer
 
 from vlmm_ros.errors import InputError
 from vlmm_ros.files import replacing
+from vlmm_ros.markers import MarkerDrawer
 from vlmm_ros.messages import Message, frame_messages, gesture_message, hands_message, predictions_message, read_stamp
 from vlmm_ros.messages.basics import NANOSECONDS, nanoseconds_of
-from vlmm_ros.pipeline import Step
 from vlmm_ros.recordings.bags.definitions import build_for_bag, ros2_types
 from vlmm_ros.recordings.bags.parts import METADATA
 from vlmm_ros.tracking.clock import LATE
 from vlmm_ros.vision.frame import Frame
+
+if TYPE_CHECKING:  # writing frames needs none of the stages
+    from vlmm_ros.pipeline import Step
 
 METADATA_VERSION: Final = 8
 """The newest that Humble can parse: 9 changed how QoS is written. Later distributions read both."""
@@ -33,6 +36,7 @@ class BagWriter(ExitStack):
         super().__init__()
         self._folder = folder.resolve()
         self._connections: dict[str, Connection] = {}
+        self._markers = MarkerDrawer(self.build)
         self._time = 0  # ns, at which the last message is played
         self._offset = 0  # ns from a stamp to the time at which it is played
 
@@ -57,7 +61,7 @@ class BagWriter(ExitStack):
         for topic, message in frame_messages(self.build, frame).items():
             self.write(topic, message)
 
-    def write_step(self, step: Step) -> None:
+    def write_step(self, step: "Step") -> None:
         """All that the nodes would publish of one frame."""
         frame_id = step.hands.frame_id
         self.write("hands", hands_message(self.build, step.hands))
@@ -67,6 +71,7 @@ class BagWriter(ExitStack):
             self.write(topic, gesture_message(self.build, gesture, frame_id))
         for candidate in step.candidates:
             self.write("gesture_candidates", gesture_message(self.build, candidate, frame_id))
+        self.write("markers", self._markers.draw(step.hands, step.forecasts, step.gestures))
 
     def write(self, topic: str, message: Message) -> None:
         """Add a message made with `build`. It is played at its stamp or, if it has no header, with the one before."""
