@@ -1,0 +1,107 @@
+"""What the recognisers see of a movement: its shape, wherever and however fast it was made.
+
+A path is (T, H, D): T steps at `RATE`, H hands and D axes, in units of the taught gestures' typical size, with NaN
+where a hand was not seen.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from vlmm_ros.arrays import Array
+
+RATE = 30.0
+"""Steps a second of every path."""
+
+FRAMES = 32
+"""Frames of a shape, whatever the movement's duration."""
+
+PARTS = 5
+"""Vectors of D numbers that describe one hand in one frame of a shape."""
+
+_REACH = 4  # frames of a shape over which the way ahead and the way behind are measured
+_RESTING = 0.2  # share of a movement's brisk speed below which it has not begun, or is over
+_MARGIN = 2  # steps of rest kept at either end of it
+_TINY = 5e-4  # a length that is as good as none
+
+
+def compressed(vectors: Array, power: float) -> Array:
+    """(..., D) vectors with their lengths raised to `power`. Below 1, direction counts for more and size for less."""
+    return vectors * (np.sqrt((vectors * vectors).sum(-1, keepdims=True)) + _TINY) ** (power - 1)
+
+
+def bridged(path: Array) -> Array:
+    """The path with straight lines across its gaps. A hand that was never seen stays at the origin."""
+    missing = np.isnan(path).any(-1)
+    if not missing.any():
+        return path
+    filled, steps = np.zeros_like(path), np.arange(len(path))
+    for hand in np.flatnonzero(~missing.all(0)):
+        seen = ~missing[:, hand]
+        filled[:, hand] = np.transpose([np.interp(steps, steps[seen], axis) for axis in path[seen, hand].T])
+    return filled
+
+
+def smoothed(values: Array, sigma: float) -> Array:
+    """A Gaussian blur of `sigma` steps along the first axis."""
+    offsets, weights = _kernel(sigma)
+    windows = values.take(offsets + np.arange(len(values)), axis=0, mode="clip")
+    return (weights @ windows.reshape(len(weights), -1)).reshape(values.shape)
+
+
+def slope(values: Array) -> Array:
+    """Central differences along the first axis, as if the values stood still beyond the ends."""
+    padded = np.concatenate([values[:1], values, values[-1:]])
+    return (padded[2:] - padded[:-2]) / 2
+
+
+def speeds(path: Array) -> Array:
+    """(T,) distance a step that the hands cover together, with the sensor's jitter smoothed away."""
+    return np.sqrt((slope(smoothed(bridged(path), 2.0)) ** 2).sum((1, 2)))
+
+
+def extents(path: Array) -> Array:
+    """(H,) root mean square distance of each hand from its own mean position."""
+    return np.sqrt(bridged(path).var(0).sum(-1))
+
+
+def active(path: Array) -> slice:
+    """The steps of a path without the rest before and after its movement."""
+    speed = speeds(path)
+    moving = np.flatnonzero(speed >= _RESTING * np.sort(speed)[len(speed) * 9 // 10])
+    return slice(max(moving[0] - _MARGIN, 0), moving[-1] + 1 + _MARGIN)
+
+
+def shape(path: Array) -> Array:
+    """(FRAMES, H, PARTS * D) features of a whole movement, with NaN where a hand was not seen.
+
+    Frames are spaced by a blend of time and distance, so a pose that is held for long counts little more than a
+    brief one. Each gives a hand's place within the movement, its velocity and acceleration, and its way ahead and behind.
+    """
+    missing = np.isnan(path).any(-1)
+    positions = smoothed(bridged(path), 0.7)
+    velocities = slope(positions)
+    steady = smoothed(velocities, 1.0)
+    pace = (steady * steady).sum((1, 2)) ** 0.3 + _TINY
+    travelled = pace.cumsum()
+    frames = np.arange(FRAMES)
+    steps = np.interp((frames + 0.5) / FRAMES * travelled[-1], travelled - pace / 2, np.arange(len(path)))
+    before = steps.astype(int)
+    motion = np.array([positions, velocities, slope(steady)])
+    near, far = motion[:, before], motion.take(before + 1, axis=1, mode="clip")
+    at, velocity, acceleration = near + (steps - before)[:, None, None] * (far - near)
+    ahead, behind = at.take(frames + [[_REACH], [-_REACH]], axis=0, mode="clip") - at
+    parts = np.stack([at - at.mean((0, 1)), velocity, acceleration, ahead, behind], axis=2)
+    features = compressed(parts, _POWERS).reshape(*at.shape[:2], -1)
+    features[missing[steps.round().astype(int)]] = np.nan
+    return features
+
+
+_POWERS = np.array([0.6, 0.5, 0.5, 0.7, 0.7])[:, None]
+
+
+@cache
+def _kernel(sigma: float) -> tuple[Array, Array]:
+    offsets = np.arange(-round(3 * sigma), round(3 * sigma) + 1)
+    weights = np.exp(-0.5 * (offsets / sigma) ** 2)
+    return offsets[:, None], weights / weights.sum()
