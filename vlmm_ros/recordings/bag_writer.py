@@ -71,7 +71,7 @@ class BagWriter(ExitStack):
             self.write(topic, gesture_message(self.build, gesture, frame_id))
         for candidate in step.candidates:
             self.write("gesture_candidates", gesture_message(self.build, candidate, frame_id))
-        self.write("markers", self._markers.draw(step.hands, step.forecasts, step.gestures))
+        self.write("markers", self._markers.draw(step.hands, step.forecasts, step.gestures, step.candidates))
 
     def write(self, topic: str, message: Message) -> None:
         """Add a message made with `build`. It is played at its stamp or, if it has no header, with the one before."""
