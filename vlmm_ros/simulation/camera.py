@@ -74,7 +74,9 @@ class Sensor:
         shape = camera.size[1] + _NOISE_MARGIN, camera.size[0] + _NOISE_MARGIN
         noise = rng.standard_normal((*shape, 3), dtype=np.float32)
         self._colour_noise = np.clip(128.5 + camera.noise * noise, 0, 255).astype(np.uint8)
-        self._range_noise = (3 * noise[..., 0]).astype(np.int16).view(np.uint16)  # mm; adding wraps to a subtraction
+        # Millimetres, alike over small blocks as a stereo matcher's errors are. Adding wraps round to a subtraction.
+        blocks = cv2.resize(noise[::8, ::8, 0], shape[::-1], interpolation=cv2.INTER_NEAREST)
+        self._range_noise = (3 * blocks).astype(np.int16).view(np.uint16)
         self._returns = (mottle(shape, (5, 4), rng) < 1.7).astype(np.uint8)
 
     def capture(self, canvas: Canvas, t: float, rng: np.random.Generator) -> tuple[Array, Array | None]:

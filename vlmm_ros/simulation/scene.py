@@ -65,8 +65,7 @@ class Scene:
 
     def frame(self, index: int) -> Frame:
         t, props, camera = float(self.times[index]), self._props, self.camera
-        lens, colour, ranges = props.backdrop.intrinsics, props.backdrop.colour, props.backdrop.millimetres
-        canvas = Canvas(lens, colour.copy(), np.copy(ranges) if camera.depth else None)
+        canvas = props.backdrop.copy(camera.depth)
         now, earlier = self._points(t), self._points(t - _SHUTTER)
         for i in np.argsort(-now[:, 2, 2]):
             if not self.room.table_top:

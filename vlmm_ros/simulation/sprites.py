@@ -40,7 +40,7 @@ class Sprite:
 
     def ellipse(self, centre: Point, axes: Point, colour: Colour, degrees: Point = (0, 360)) -> None:
         angles = np.radians(np.linspace(*degrees, 32))
-        self.polygon(centre + axes * np.stack([np.cos(angles), np.sin(angles)], axis=1), colour)
+        self.polygon(np.stack([np.cos(angles), np.sin(angles)], axis=1) * axes + centre, colour)
 
     def limb(self, start: Point, end: Point, radii: Point, colour: Colour) -> None:
         """A tapering bar with round ends."""
@@ -72,6 +72,10 @@ class Canvas:
     colour: Array  # (height, width, 4) uint8; the fourth channel only spares each sprite a conversion
     millimetres: Array | None  # (height, width) uint16
 
+    def copy(self, with_range: bool) -> "Canvas":
+        ranges = self.millimetres.copy() if with_range and self.millimetres is not None else None
+        return Canvas(self.intrinsics, self.colour.copy(), ranges)
+
     def pixel(self, point: Array) -> Array:
         """(2,) for a point (3,) in the optical frame."""
         lens = self.intrinsics
@@ -99,7 +103,8 @@ class Canvas:
             cv2.copyTo(patch, covered, self.colour[region])
         else:
             patch = cv2.blur(patch, np.maximum(np.abs(smear), 1).astype(int).tolist())
-            self.colour[region] = cv2.add(patch, cv2.multiply(self.colour[region], ~patch[..., [3] * 4], scale=1 / 255))
+            clear = cv2.cvtColor(cv2.bitwise_not(cv2.extractChannel(patch, 3)), cv2.COLOR_GRAY2BGRA)
+            cv2.add(patch, cv2.multiply(self.colour[region], clear, scale=1 / 255), self.colour[region])
         if self.millimetres is not None:
             per_u, per_v = 1000 * (end[2] - start[2]) * along / max(span, 20.0) ** 2
             by_row = 1000 * start[2] + per_v * (np.arange(top, bottom) - origin[1])
