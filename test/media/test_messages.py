@@ -19,8 +19,9 @@ def sent(message):
     return types.deserialize_cdr(types.serialize_cdr(message, kind), kind)
 
 
-def test_hands_come_back_as_they_went():
-    hands = Hands(2.5, 2**63, (HAND, HAND._replace(id=8, name="", state=State.PREDICTED, ellipse=None)), "optical")
+@pytest.mark.parametrize("drift", [None, RANDOM(3)])
+def test_hands_come_back_as_they_went(drift):
+    hands = Hands(2.5, 2**63, (HAND, HAND._replace(id=8, name="", state=State.PREDICTED, ellipse=None)), "eye", drift)
     np.testing.assert_equal(messages.read_hands(sent(messages.hands_message(build, hands))), hands)
 
 

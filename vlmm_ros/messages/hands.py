@@ -46,6 +46,7 @@ def hands_message(build: Build, hands: Hands) -> Message:
         header=header_message(build, hands.t, hands.frame_id),
         epoch=int(hands.epoch),
         hands=[_hand_message(build, hand) for hand in hands.hands],
+        drift=point_message(build, (0, 0) if hands.drift is None else hands.drift, "geometry_msgs/Vector3"),
     )
 
 
@@ -69,7 +70,11 @@ def read_hands(message: Message) -> Hands:
     hands = tuple(map(_read_hand, message.hands))
     if len({hand.id for hand in hands}) < len(hands):
         raise InputError("malformed hands: two have the same id")
-    return Hands(read_stamp(message.header.stamp), message.epoch, hands, message.header.frame_id)
+    drift = np.array(read_point(message.drift))
+    if not np.isfinite(drift).all():
+        raise InputError("malformed hands: their drift is not finite")
+    header = message.header
+    return Hands(read_stamp(header.stamp), message.epoch, hands, header.frame_id, drift if drift.any() else None)
 
 
 def _read_hand(message: Message) -> Hand:
