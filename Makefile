@@ -2,20 +2,33 @@
 SHELL := bash
 VENV := .venv$(if $(ROS_DISTRO),-$(ROS_DISTRO))
 IN_ENV := source scripts/env.sh &&
+# A file name reaches the demo through the environment, so that neither make nor the shell interprets it.
+override INPUT := $(value INPUT)
+export INPUT
 
-.PHONY: build tools test clean
+.PHONY: demo test bench build clean
+
+demo: build
+	@$(IN_ENV) scripts/demo $${INPUT:+-- "$$INPUT"}
+
+test: build
+	@scripts/pip.sh $(VENV) -r scripts/requirements/test.txt -r scripts/requirements/lint.txt
+	$(VENV)/bin/ruff check .
+	$(VENV)/bin/ruff format --check .
+	$(VENV)/bin/mypy
+	$(IN_ENV) pytest -ra $(ARGS)
+
+bench: build .venv-peers/vision/ready .venv-peers/series/ready
+	$(IN_ENV) python benchmarks/run.py --peers .venv-peers $(ARGS)
 
 build:
 	@scripts/build.sh $(VENV)
 
-tools: build
-	@$(VENV)/bin/python -m pip install --quiet -r scripts/requirements/test.txt -r scripts/requirements/lint.txt
-
-test: tools
-	$(VENV)/bin/ruff check .
-	$(VENV)/bin/ruff format --check .
-	$(VENV)/bin/mypy
-	$(IN_ENV) pytest -ra
-
 clean:
 	rm -rf .venv .venv-*
+
+# The peers need different versions of numpy, so they get an environment each. MediaPipe has no wheel after 3.12.
+.venv-peers/%/ready: benchmarks/peers-%.txt
+	@python=$$(scripts/find_python.sh 3.12 3.11 3.10) && "$$python" -m venv --clear $(@D)
+	@scripts/pip.sh $(@D) -r $<
+	@touch $@

@@ -105,7 +105,7 @@ def default_camera_info(context):
 
 
 def rviz_after(visualizer, **options):
-    """With no tf tree, rviz shows only what is in its fixed frame. So it waits for the visualizer to name that frame."""
+    """With no tf tree, rviz shows only what is in its fixed frame. So it waits for the visualizer to name one."""
     config = get_package_share_path("vlmm_ros") / "config" / "hands.rviz"
     opened = False
 

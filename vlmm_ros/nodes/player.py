@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from itertools import chain
-from pathlib import Path
 from time import monotonic
 from typing import Any
 
@@ -15,6 +14,7 @@ from rclpy.duration import Duration
 
 from vlmm_ros import msg
 from vlmm_ros.errors import InputError
+from vlmm_ros.files import camera_or_path
 from vlmm_ros.messages import build_ros, detections_message, frame_messages
 from vlmm_ros.nodes.base import NEWEST, RELIABLE, BaseNode
 from vlmm_ros.recordings.sources import open_input
@@ -37,8 +37,7 @@ Pauses = Iterator[float]
 class PlayerNode(BaseNode[PlayerSettings]):
     def __init__(self) -> None:
         super().__init__("player", PlayerSettings())
-        source = self.settings.source
-        self._source = (int(source) if source.isdecimal() else Path(source)) if source else None
+        self._source = camera_or_path(self.settings.source) if self.settings.source else None
         self._outlets: dict[str, Any] = {}
         self._absent = {f"{self.get_namespace().rstrip('/')}/{name}" for name in self.settings.wait_for.split()}
         self._awaited = ""
@@ -85,8 +84,7 @@ class PlayerNode(BaseNode[PlayerSettings]):
     def _open(self) -> Iterator[Frame | Detections]:
         if self._source is None:
             return iter(demo_scene())
-        source = self._source.expanduser() if isinstance(self._source, Path) else self._source
-        recordings = open_input(source, self.settings.image_topic or None, self.settings.depth_topic or None)
+        recordings = open_input(self._source, self.settings.image_topic or None, self.settings.depth_topic or None)
         return chain.from_iterable(each.observations for each in recordings)
 
     def _await_audience(self, messages: dict[str, Any]) -> Pauses:

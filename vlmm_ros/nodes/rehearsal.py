@@ -1,0 +1,118 @@
+"""Plays an input through real node processes, away from any robot, and gathers what they publish. For the demo."""
+
+import json
+import os
+import subprocess
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+from time import monotonic
+
+import rclpy
+from ament_index_python.packages import get_package_prefix
+from rclpy.executors import SingleThreadedExecutor
+from rclpy.node import Node
+from rclpy.signals import SignalHandlerOptions
+
+from vlmm_ros import msg
+from vlmm_ros.errors import InputError
+from vlmm_ros.messages import read_gesture, read_hands, read_predictions
+from vlmm_ros.nodes.transport import DEMO_DOMAIN, private_environment
+from vlmm_ros.tracking.types import Forecasts, Gesture, Hands
+
+RATE = 4.0
+"""The most times real time at which to play. In lock-step a slower machine just takes longer."""
+SILENCE = 120.0
+"""Seconds without hands after which the nodes are given up on. A slow machine needs a tenth of that to start them."""
+LINGER = 0.5
+"""Seconds for the last messages to arrive once the player has gone."""
+BACKLOG = 1000
+"""Messages that may wait on each topic, so that none is lost while this process is not running."""
+
+
+@dataclass
+class Heard:
+    hands: list[Hands] = field(default_factory=list)
+    forecasts: list[Forecasts] = field(default_factory=list)  # those that were fed back
+    gestures: list[Gesture] = field(default_factory=list)
+
+
+def rehearse(source: Path | None, model: Path, feedback: bool, log: Path, on_frame: Callable[[], object]) -> Heard:
+    """Play `source`, or the synthetic scene. The nodes' output goes to `log`."""
+    namespace = f"/demo_{os.getpid()}_{'closed' if feedback else 'open'}"
+    nodes = {
+        "hand_tracker": [] if feedback else ["-r", "predictions:=no_predictions"],
+        "gesture_recognizer": _parameters(model=str(model)),
+        "two_hand_classifier": _parameters(model=str(model)),
+    }
+    nodes["player"] = _parameters(source=str(source or ""), wait_for=" ".join(nodes), lockstep=True, rate=RATE)
+    heard = Heard()
+
+    def on_hands(message: msg.HandArray) -> None:
+        heard.hands.append(read_hands(message))
+        on_frame()
+
+    with ExitStack() as stack:
+        listener = stack.enter_context(_listener(namespace))
+        listener.create_subscription(msg.HandArray, "hands", on_hands, BACKLOG)
+        for topic in "gestures", "two_hand_gestures":
+            listener.create_subscription(msg.Gesture, topic, lambda m: heard.gestures.append(read_gesture(m)), BACKLOG)
+        if feedback:
+            listener.create_subscription(
+                msg.PredictionArray, "predictions", lambda m: heard.forecasts.append(read_predictions(m)), BACKLOG
+            )
+        log.write_text("")
+        processes = {name: stack.enter_context(_running(name, namespace, extra, log)) for name, extra in nodes.items()}
+        if fault := _listen(listener, processes, heard):
+            raise InputError(f"{fault}; {log} has the nodes' output")
+    heard.gestures.sort()
+    return heard
+
+
+def _listen(listener: Node, processes: dict[str, subprocess.Popen], heard: Heard) -> str:
+    """Until the player has finished. Returns what went wrong, if anything did."""
+    executor = SingleThreadedExecutor()
+    executor.add_node(listener)
+    frames, last_heard = 0, monotonic()
+    while processes["player"].poll() is None or monotonic() - last_heard < LINGER:
+        executor.spin_once(0.1)
+        if len(heard.hands) > frames:
+            frames, last_heard = len(heard.hands), monotonic()
+        elif monotonic() - last_heard > SILENCE:
+            return f"no hands were published for {SILENCE:.0f} s"
+        for name, process in processes.items():
+            if process.poll() not in (None, 0 if name == "player" else None):
+                return f"{name} stopped with status {process.returncode}"
+    return "" if frames else "the tracker took none of the frames"
+
+
+def _parameters(**values: object) -> list[str]:
+    # JSON is YAML, so a file name stays text whatever is in it.
+    pairs = (("-p", f"{name}:={json.dumps(value, ensure_ascii=False)}") for name, value in values.items())
+    return [word for pair in pairs for word in pair]
+
+
+@contextmanager
+def _listener(namespace: str) -> Iterator[Node]:
+    environment = private_environment(DEMO_DOMAIN)
+    os.environ.clear()
+    os.environ.update(environment)  # for this process's DDS, and for the nodes
+    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
+    node = rclpy.create_node("listener", namespace=namespace)
+    try:
+        yield node
+    finally:
+        node.destroy_node()
+        rclpy.shutdown()
+
+
+@contextmanager
+def _running(name: str, namespace: str, arguments: list[str], log: Path) -> Iterator[subprocess.Popen]:
+    executable = Path(get_package_prefix("vlmm_ros")) / "lib" / "vlmm_ros" / name
+    command = [str(executable), "--ros-args", "--disable-external-lib-logs", "-r", f"__ns:={namespace}", *arguments]
+    with log.open("a") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
+        try:
+            yield process
+        finally:
+            process.terminate()
