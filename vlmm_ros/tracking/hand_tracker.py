@@ -3,18 +3,16 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-import cv2
-import numpy as np
-
 from vlmm_ros.arrays import Array
 from vlmm_ros.parameters import parameter
+from vlmm_ros.tracking.camera_tracker import CameraTracker, working_size
 from vlmm_ros.tracking.clock import Tick
 from vlmm_ros.tracking.tracker import Tracker, TrackerParameters
-from vlmm_ros.tracking.types import Detections, Ellipse, Forecasts, Hands, Range, Sighting
-from vlmm_ros.vision import colour
+from vlmm_ros.tracking.types import Detections, Forecasts, Hands
 from vlmm_ros.vision.frame import Frame
-from vlmm_ros.vision.geometry import Camera
 from vlmm_ros.vision.skin import DEFAULT, SkinModel
+
+_REACH = 0.35  # metres in a large hand movement
 
 
 @dataclass(frozen=True)
@@ -26,40 +24,36 @@ class HandTrackerParameters(TrackerParameters):
 
 
 class HandTracker:
-    """Call `update` once a frame."""
+    """Call `update` once a frame. The epoch is renewed whenever positions change their meaning."""
 
     def __init__(self, parameters: HandTrackerParameters | None = None, epoch: int = 0) -> None:
         self._parameters = parameters or HandTrackerParameters()
-        self._skin = SkinModel.load(Path(self._parameters.skin_model or DEFAULT))
-        self._linker = Tracker(self._parameters, epoch)
-        self._tracker = Tracker(self._parameters, epoch, least_reach=0.35)
-        self._background: Array | None = None
-        self._mask: Array | None = None
+        self._skin = SkinModel.load(Path(self._parameters.skin_model or DEFAULT).expanduser())
+        self._tracker = Tracker(self._parameters, epoch)
+        self._source: tuple[object, ...] | None = None
+        self._camera: CameraTracker | None = None
 
     def update(self, observation: Frame | Detections, forecasts: Forecasts | None = None) -> Hands | None:
         """Every live track at this frame, or None if the frame is a straggler. `forecasts` is the newest received."""
         if isinstance(observation, Detections):
-            return self._linker.update(observation, forecasts)
-        yuv = colour.log_yuv(observation.picture.bgr((160, 120)))
-        tick = self._tracker.advance(observation.t, forecasts)
+            self._listen_to((), least_reach=0.0)
+            return self._tracker.update(observation, forecasts)
+
+        frame, chosen = observation, self._parameters
+        bgr = frame.picture.bgr(working_size(frame.picture.size))  # first, since a damaged image raises here
+        self._listen_to((frame.pose and frame.pose.frame_id, frame.depth is None, bgr.shape), _REACH)
+        tick = self._tracker.advance(frame.t, forecasts)
         if tick is Tick.DROP:
             return None
-        if tick is Tick.RESET or self._background is None:
-            self._background = yuv.astype(np.float32)
-        changed = np.abs(yuv - self._background).sum(axis=0) > 40
-        self._mask = ((self._skin.table.take(colour.cells(yuv)) > 170) & changed).astype(np.uint8) * 255
-        _, _, stats, centres = cv2.connectedComponentsWithStats(cv2.medianBlur(self._mask, 3))
-        camera, distance = Camera.of(observation, self._parameters.mirrored), self._parameters.plane_depth
-        scale, sightings = np.divide(observation.picture.size, (160, 120)), []
-        for blob in 1 + np.argsort(-stats[1:, 4])[: self._parameters.max_hands]:
-            if stats[blob, 4] >= 20:
-                (u, v), radius = centres[blob] * scale, np.sqrt(stats[blob, 4] * scale.prod() / np.pi)
-                covariance = camera.lift_covariance(u, v, distance, np.eye(2) * radius**2 / 16, 1e-6)
-                ellipse = Ellipse(u, v, radius, radius, 0.0)
-                sightings.append(Sighting(camera.lift(u, v, distance), covariance, ellipse, Range.ASSUMED))
-        self._tracker.observe(sightings, self._parameters.max_hands)
-        return self._tracker.hands(camera.frame_id)
+        if tick is Tick.RESET or self._camera is None:
+            self._camera = CameraTracker(self._skin, bgr, chosen.max_hands, chosen.mirrored, chosen.plane_depth)
+        return self._camera.update(frame, bgr, self._tracker)
 
     def skin_mask(self) -> Array | None:
-        """(h, w) uint8 evidence of hands in the last frame, at a reduced size; None before the first frame."""
-        return self._mask
+        """(h, w) uint8, 255 on what may be hands and arms in the last frame, at a reduced size; None before that."""
+        return None if self._camera is None else (self._camera.skin > 127).astype("uint8") * 255
+
+    def _listen_to(self, source: tuple[object, ...], least_reach: float) -> None:
+        if source != self._source:
+            epoch = self._tracker.epoch + (self._source is not None)
+            self._tracker, self._source, self._camera = Tracker(self._parameters, epoch, least_reach), source, None
