@@ -93,21 +93,25 @@ class BaseNode(Node, Generic[AnyParameters]):
         self.create_subscription(kind, topic, self.guard(topic, callback, required), qos)
 
     def guard(self, topic: str, callback: Callback, required: bool) -> Callback:
-        """`callback`, with its messages counted. One on which it raises InputError is logged and passed over."""
+        """`callback`, through `attempt`, with its messages counted for the diagnostics."""
         traffic = self.traffic[topic] = Traffic(self.resolve_topic_name(topic), required)
 
         def guarded(message: Any) -> None:
             arrival = monotonic()
-            try:
-                callback(message)
-            except InputError as error:
-                traffic.refused += 1
-                self._refusal = f"Passed over a message on {traffic.topic}: {error}"
-                self.complain(re.sub(r"\d", "", self._refusal), self._refusal)  # whatever its stamps or sizes
+            self.attempt(topic, callback, message)
             stamp = message.header.stamp
             traffic.count(arrival, age=(self.get_clock().now().nanoseconds - stamp.nanosec) / 1e9 - stamp.sec)
 
         return guarded
+
+    def attempt(self, topic: str, callback: Callback, data: Any) -> None:
+        """Call `callback` on data from `topic`. If it raises InputError, log that and carry on."""
+        try:
+            callback(data)
+        except InputError as error:
+            self.traffic[topic].refused += 1
+            self._refusal = f"Passed over a message on {self.traffic[topic].topic}: {error}"
+            self.complain(re.sub(r"\d", "", self._refusal), self._refusal)  # one subject, whatever its stamps and sizes
 
     def complain(self, subject: str, text: str) -> None:
         """Log a warning, unless there has just been one on the same subject."""

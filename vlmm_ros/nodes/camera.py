@@ -85,7 +85,7 @@ class Camera:
 
     def _add(self, add: Callable[[Any], list[Frame]], message: Any) -> None:
         for frame in add(message):
-            self._on_frame(frame)
+            self._node.attempt("image", self._on_frame, frame)
 
     def _follow(self) -> None:
         self._image.follow()

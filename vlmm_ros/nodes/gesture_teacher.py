@@ -7,7 +7,7 @@ from vlmm_ros import msg
 from vlmm_ros.gestures.cutting import RepetitionCutter
 from vlmm_ros.messages import read_hands
 from vlmm_ros.nodes.base import RELIABLE, BaseNode
-from vlmm_ros.recordings.examples import add_examples
+from vlmm_ros.recordings.examples import add_examples, check_examples
 from vlmm_ros.settings import GestureTeacherSettings
 from vlmm_ros.tracking.types import Trajectory
 
@@ -20,12 +20,14 @@ class GestureTeacherNode(BaseNode[GestureTeacherSettings]):
         self.listen(msg.HandArray, "hands", self._on_hands, RELIABLE)
 
     def adjust(self, settings: GestureTeacherSettings) -> None:
-        cutter = RepetitionCutter(settings.label) if settings.label else None
+        path = Path(settings.output).expanduser().resolve()
+        check_examples(path)
         self.close()
-        self._cutter, self._recorded = cutter, 0
+        self._path, self._recorded = path, 0
+        self._cutter = RepetitionCutter(settings.label) if settings.label else None
         self.get_logger().info(
             f"Show {settings.label}, with a pause before and after each repetition"
-            if cutter
+            if settings.label
             else "Nothing is recorded until `label` is set"
         )
 
@@ -45,8 +47,7 @@ class GestureTeacherNode(BaseNode[GestureTeacherSettings]):
 
     def _save(self, repetition: Trajectory | None) -> None:
         if repetition:
-            path = Path(self.settings.output).expanduser().resolve()
-            add_examples(path, [repetition])
+            [name] = add_examples(self._path, [repetition])
             self._recorded += 1
             seconds = repetition.times[-1] - repetition.times[0]
-            self.get_logger().info(f"Added {repetition.label} {self._recorded} ({seconds:.1f} s) to {path}")
+            self.get_logger().info(f"Added {name} ({seconds:.1f} s) to {self._path}")

@@ -35,7 +35,6 @@ class HandTrackerNode(BaseNode[HandTrackerSettings]):
         self._forecasts: Forecasts | None = None
         self._size: tuple[int, int] | None = None
         self._cadence = Cadence()
-        self._overlay = Overlay()
         self._hands_out = self.create_publisher(msg.HandArray, "hands", RELIABLE)
         self._debug_out = self.create_publisher(Image, "debug_image", 1)
         self.listen(msg.PredictionArray, "predictions", self._on_predictions, NEWEST, required=False)
@@ -50,6 +49,7 @@ class HandTrackerNode(BaseNode[HandTrackerSettings]):
                 raise InputError(f"fixed_frame needs tf2_ros ({error}); install it, or publish camera_pose") from error
             self._tf = TfPoses(self)
         self._tracker = HandTracker(settings, epoch=random.getrandbits(EPOCH_BITS))
+        self._overlay = Overlay(mirrored=settings.mirrored)
         self._hands: Hands | None = None
 
     def awaited(self) -> str:

@@ -24,7 +24,7 @@ class Traffic:
         return monotonic() - self._heard_at < SILENCE
 
     def count(self, arrival: float, age: float) -> None:
-        """Count a message that came at the monotonic time `arrival`, and is dealt with `age` seconds after its stamp."""
+        """Count a message that came at the monotonic time `arrival`, and was done `age` seconds after its stamp."""
         self.received += 1
         self._heard_at = arrival
         self._recent.append((monotonic() - arrival, age))

@@ -1,5 +1,6 @@
 """The entry point of every node. It imports nothing heavy until signals and threads are settled."""
 
+import ctypes
 import signal
 import sys
 import threading
@@ -13,6 +14,7 @@ if TYPE_CHECKING:
     from vlmm_ros.nodes.base import BaseNode
 
 STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM)
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
 def main(name: str) -> None:
@@ -20,6 +22,7 @@ def main(name: str) -> None:
     # Every later thread inherits the mask, so no signal can interrupt an import, a callback or the clean-up.
     signal.pthread_sigmask(signal.SIG_BLOCK, STOP_SIGNALS)
     use_one_thread()
+    reuse_image_memory()
 
     import rclpy
     from rclpy.signals import SignalHandlerOptions
@@ -34,6 +37,17 @@ def main(name: str) -> None:
         sys.exit(f"{name}: {error}")
     finally:
         rclpy.shutdown()
+
+
+def reuse_image_memory() -> None:
+    """Have glibc keep the buffers of one image for the next.
+
+    rclpy copies each image several times. By default the copies go back to the kernel when freed, and faulting their
+    pages in again on every frame costs more than tracking it.
+    """
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(M_MMAP_THRESHOLD, 32 * 2**20)  # the most that it allows, and room for a 4K image
+        mallopt(M_TRIM_THRESHOLD, 128 * 2**20)
 
 
 def _stop_on_signal(node: "BaseNode") -> None:

@@ -1,0 +1,89 @@
+"""The closed loop: what it achieves, that it is the offline pipeline, and that it closes again after a fault."""
+
+import signal
+from dataclasses import replace
+
+import pytest
+
+pytest.importorskip("vlmm_ros.msg", reason="needs ROS and the built package: run `make test`")
+
+from harness import LIFETIME, assert_same_tracks, hidden_frames, label_survives
+
+from vlmm_ros.gestures.model import Model
+from vlmm_ros.pipeline import Pipeline
+from vlmm_ros.recordings.bag_writer import BagWriter
+from vlmm_ros.recordings.bags import read_bag
+from vlmm_ros.settings import HandTrackerSettings, Settings
+from vlmm_ros.tracking.types import State
+
+
+def test_feedback_keeps_a_label_that_the_tracker_alone_loses(closed_loop, open_loop, occlusion):
+    scene, frames = occlusion
+    assert len(hidden_frames(scene)) >= 25
+    open_loop.connect(frames[0])
+    with_feedback, without = closed_loop.play(frames).hands, open_loop.play(frames).hands
+
+    assert label_survives(scene, with_feedback)
+    assert not label_survives(scene, without)
+    assert State.PREDICTED in {hand.state for hand in with_feedback[hidden_frames(scene)[12]].hands}
+
+
+def test_a_looping_bag_gives_the_offline_results_on_each_pass(closed_loop, performance, model_file, tmp_path):
+    with BagWriter(tmp_path / "bag") as bag:
+        for frame in performance:
+            bag.write_frame(frame)
+    pipeline = Pipeline(Model.load(model_file), Settings(HandTrackerSettings(**LIFETIME)))
+    offline = [pipeline.update(frame) for frame in read_bag(tmp_path / "bag")]
+    expected = [gesture for step in offline for gesture in step.gestures]
+    assert [gesture.label for gesture in expected] == ["wave", "spread"]
+
+    passes = [closed_loop.play(read_bag(tmp_path / "bag")) for _ in range(2)]
+    assert passes[0].hands[0].epoch != passes[1].hands[0].epoch
+    for live in passes:
+        assert_same_tracks(live.hands, [step.hands for step in offline])
+        assert [(each.label, each.ids) for each in live.gestures] == [(each.label, each.ids) for each in expected]
+        assert [each.t for each in live.gestures] == pytest.approx([each.t for each in expected], abs=0.034)
+        assert {each.epoch for each in live.gestures} == {live.hands[0].epoch}
+
+
+def test_two_cameras_in_two_namespaces_do_not_mix(closed_loop, open_loop, occlusion):
+    _, frames = occlusion
+    open_loop.connect(frames[0])
+    closed_loop.heard.clear()
+    open_loop.heard.clear()
+    for frame in frames[:30]:
+        closed_loop.step(replace(frame, frame_id="front"))
+        open_loop.step(replace(frame, frame_id="rear"))
+
+    assert [hands.frame_id for hands in closed_loop.heard["hands"]] == ["front"] * 30
+    assert [hands.frame_id for hands in open_loop.heard["hands"]] == ["rear"] * 30
+    assert not open_loop.heard["predictions"]
+    assert open_loop.value("hand_tracker", "feedback") == "silent"
+
+
+def test_the_others_carry_on_without_the_recognisers_and_the_loop_closes_again(closed_loop, occlusion, model_file):
+    scene, frames = occlusion
+    names = ("gesture_recognizer", "two_hand_classifier")
+    for name in names:
+        closed_loop.stop(name, signal.SIGKILL)
+        assert closed_loop.play(frames[:60]).hands[-1].hands
+    closed_loop.until(lambda: closed_loop.value("hand_tracker", "feedback") == "silent")
+
+    for name in names:
+        closed_loop.start(name, use_sim_time=True, model=model_file)
+    closed_loop.connect(frames[0])
+    assert label_survives(scene, closed_loop.play(frames).hands)
+
+
+def test_a_restarted_tracker_inherits_nothing(closed_loop, occlusion):
+    scene, frames = occlusion
+    before = closed_loop.play(frames[:90]).hands
+    closed_loop.stop("hand_tracker", signal.SIGKILL)
+    closed_loop.start("hand_tracker", use_sim_time=True, **LIFETIME)
+    closed_loop.connect(frames[0])
+    assert closed_loop.heard["hands"][0].epoch not in range(before[0].epoch - 100, before[0].epoch + 100)
+
+    after = closed_loop.play(frames).hands
+    assert closed_loop.heard["predictions"][-1].epoch == after[-1].epoch
+    assert_same_tracks(after[:90], before)
+    assert label_survives(scene, after)
