@@ -79,8 +79,7 @@ def evaluate(
             click.echo(f"{name}: {value} ({remark})")
         click.echo(f"Wrote {html_path} and {json_path}")
     if errors:
-        count = f"{len(errors)} of {len(outcomes)} inputs failed: " if len(outcomes) > 1 else ""
-        raise InputError(count + errors[0] + ("; and others" if len(errors) > 1 else ""))
+        raise InputError(errors[0] if len(outcomes) == 1 else f"{len(errors)} of {len(outcomes)} inputs failed")
 
 
 def _run(jobs: list["Job"], setup: "Setup", at_once: int) -> list["Outcome"]:
@@ -99,6 +98,8 @@ def _run(jobs: list["Job"], setup: "Setup", at_once: int) -> list["Outcome"]:
         if scores := outcomes[job].scores:
             for warning in scores.warnings:
                 logging.warning("%s", job.about(warning))
+        elif len(jobs) > 1:
+            logging.warning("%s", outcomes[job].error)
     if resumed := sum(each.resumed for each in outcomes.values()):
         click.echo(f"Resumed: {resumed} of {len(jobs)} inputs were done already")
     return [outcomes[job] for job in jobs]

@@ -17,14 +17,14 @@ from vlmm_ros.cli.terminal import progress
     "--size", type=click.IntRange(120, 2160), nargs=2, default=(640, 480), metavar="WIDTH HEIGHT", help="In pixels."
 )
 @click.option("--rate", type=click.FloatRange(5, 120), default=30.0, help="Frames a second.")
-@click.option("--short", is_flag=True, help="Ten seconds with one occlusion, and no gesture.")
+@click.option("--short", is_flag=True, help="Ten seconds in which each hand is hidden once, with no gesture.")
 @click.option("--clips", is_flag=True, help="Also film the teaching examples, into a folder for each gesture.")
 def simulate(
     output: Path, name: str, seed: int, skin: str, size: tuple[int, int], rate: float, short: bool, clips: bool
 ) -> None:
     """Film a synthetic scene whose truth is known.
 
-    A person gestures, moves a hand behind a pillar and crosses their hands. Writes NAME.mp4, the bag NAME with depth,
+    A person gestures, moves their hands behind a pillar and crosses them. Writes NAME.mp4, the bag NAME with depth,
     the folder `truth`, and NAME.examples.csv with five examples of each gesture.
     """
     from dataclasses import replace

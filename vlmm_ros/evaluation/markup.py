@@ -23,6 +23,7 @@ img { display: block; width: 100%; margin-top: .5rem; }
 .tile b { display: block; color: var(--accent); font-size: 1.7rem; letter-spacing: -.02em; }
 .pair { display: flex; flex-wrap: wrap; gap: 1rem 2.5rem; align-items: start; }
 .pair > * { flex: 2 1 17rem; min-width: 0; }
+.pair > :nth-child(2) { flex: 3 1 auto; }
 .pair > img { flex: 3 1 26rem; }
 .scroll { overflow-x: auto; }
 table { width: 100%; border-collapse: collapse; font-variant-numeric: tabular-nums; }

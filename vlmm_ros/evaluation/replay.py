@@ -32,7 +32,7 @@ from vlmm_ros.simulation.performance import TrueGesture
 
 T = TypeVar("T")
 
-METRES, PIXELS, ASSUMED_METRES, FILE_UNITS = "m", "px", "m at an assumed range", "file units"
+METRES, PIXELS, ASSUMED_METRES, FILE_UNITS = "m", "px", "assumed m", "file units"
 
 # Where the unit is not the metre, the default tolerance is a share of what the picture or the truth spans.
 _OF_PICTURE_DIAGONAL, _OF_TRUTH_DIAGONAL = 0.05, 0.1
@@ -75,7 +75,7 @@ class _Sheet:
         self._cpu_seconds: Counter[str] = Counter()
         self._truth: list[TruthScore] = []
         self._spotting: list[SpottingScore] = []
-        self._staged: list[tuple[Staged, str, bool, bool]] = []  # with its unit, whether against truth, whether any
+        self._staged: list[tuple[Staged, str, bool]] = []  # with its unit, and whether its recording has truth
         self._plot = ""
 
     def add(self, playback: Playback, truth: Truth | None, performed: list[TrueGesture] | None) -> None:
@@ -105,7 +105,7 @@ class _Sheet:
             values = values if in_pixels else np.hstack([values, _true_positions(comparisons[0])])
         dimensions = tracks.positions.shape[1]
         for staged in filter(None, (stage(trajectory, dimensions) for trajectory in tracks.trajectories(values))):
-            self._staged.append((staged, unit, values.shape[1] > dimensions, truth is not None))
+            self._staged.append((staged, unit, truth is not None))
         if not self._plot:
             titles = "With feedback", "Without feedback"
             self._plot = as_svg(plot_tracks(dict(zip(titles, playback.logs, strict=False)), truth, occlusions))
@@ -115,11 +115,11 @@ class _Sheet:
             log.warning("forecasts are not scored, since no hand was seen for long enough to hide a stretch of it")
         baselines = train_baselines([each[0] for each in self._staged])
         staged_scores = []
-        for staged, unit, against_truth, has_truth in self._staged:
+        for staged, unit, has_truth in self._staged:
             loops = self._setup.closed_loop, self._setup.open_loop
             kept = np.array([[] if has_truth else staged_labels_kept(staged, loop()) for loop in loops], bool).T
             forecasts = score_forecasts(staged, self._setup.closed_loop(), baselines)
-            staged_scores.append(StagedScore(unit, against_truth, forecasts, kept))
+            staged_scores.append(StagedScore(unit, staged.against_truth, forecasts, kept))
         return Scores(
             self._frames,
             self._seconds,

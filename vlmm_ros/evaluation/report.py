@@ -8,6 +8,7 @@ from vlmm_ros.evaluation.spotting import LATEST
 from vlmm_ros.evaluation.staging import GAP, OURS, RATE
 from vlmm_ros.evaluation.summary import LOOPS, Json
 
+PLOTTED_INPUTS = 50  # a plot of tracks adds a third of a megabyte to the page
 ABSENT = "\N{EN DASH}"
 
 _KEPT_TITLES = {
@@ -35,9 +36,10 @@ def report(results: Json, track_plots: Mapping[str, str]) -> str:
     else:
         scored = [each for each in inputs if each["figures"]]
         content += [*_sections(pooled, cpu["pooled"]), tag("h2", "Each input"), _overview(scored, cpu["inputs"])]
-        for each in scored:
+        for number, each in enumerate(scored):
             path, warnings = each["path"], _warnings(each)
-            details = _tracks(track_plots[path]), *_sections(each["figures"], cpu["inputs"][path], plots=False)
+            plot = _tracks(track_plots[path]) if number < PLOTTED_INPUTS else None
+            details = plot, *_sections(each["figures"], cpu["inputs"][path], plots=False)
             note = tag("span", f" {len(warnings)} to note", kind="warning") if warnings else None
             content.append(tag("details", tag("summary", path, " ", note), *warnings, *details))
     return page("vlmm evaluate", *content, tag("h2", "Set-up"), _setup(results))

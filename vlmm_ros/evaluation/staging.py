@@ -36,6 +36,7 @@ class Staged:
     names: tuple[str, ...]
     seen: Array  # (T, N, D); NaN where a hand was not seen
     targets: Array  # (T, N, A) along the first A axes: what forecasts are scored against
+    against_truth: bool  # otherwise the targets are the seen positions
     starts: Array  # (S,) the first hidden frame of each stretch
     scored: Array  # (S, N) bool: the hands that were seen all through it
     hidden: Array  # (S, N) bool: the hands that are hidden to score forecasts, either one or all
@@ -58,13 +59,15 @@ class ForecastScore:
 
 
 def stage(trajectory: Trajectory, dimensions: int) -> Staged | None:
-    """Choose the stretches, if any fits. The first `dimensions` axes are positions, and any others their targets."""
+    """Choose the stretches, if any fits. The first `dimensions` axes are seen positions, and any others true ones."""
     values = resample(trajectory, RATE)
     if len(values) < (span := LEAD_IN + GAP + LEAD_OUT):
         return None
-    whole: Array = np.all(sliding_window_view(np.isfinite(values), span, axis=0), axis=(2, 3))
+    whole = np.all(sliding_window_view(np.isfinite(values), span, axis=0), axis=(2, 3))
+    against_truth = values.shape[2] > dimensions
     if not len(candidates := np.flatnonzero(whole.any(axis=1))):
-        return None
+        seen_only = trajectory._replace(positions=trajectory.positions[..., :dimensions])
+        return stage(seen_only, dimensions) if against_truth else None  # the truth may be too sparse to serve
     rng = np.random.default_rng(len(values))  # so that the choice depends on this recording alone
     chosen, due = [], rng.integers(candidates[0], min(candidates[0] + SPACING[0], candidates[-1]) + 1)
     while due <= candidates[-1]:
@@ -73,8 +76,9 @@ def stage(trajectory: Trajectory, dimensions: int) -> Staged | None:
     scored, hidden = whole[chosen], np.ones_like(whole[chosen])
     for stretch in np.flatnonzero(rng.random(len(chosen)) < 0.5):
         hidden[stretch] = np.arange(scored.shape[1]) == rng.choice(np.flatnonzero(scored[stretch]))
-    targets = values[..., dimensions:] if values.shape[2] > dimensions else values
-    return Staged(trajectory.names, values[..., :dimensions], targets, np.add(chosen, LEAD_IN), scored, hidden)
+    seen = values[..., :dimensions]
+    targets = values[..., dimensions:] if against_truth else seen
+    return Staged(trajectory.names, seen, targets, against_truth, np.add(chosen, LEAD_IN), scored, hidden)
 
 
 def train_baselines(recordings: Sequence[Staged]) -> dict[str, Baseline]:

@@ -28,6 +28,7 @@ class Act:
     shape: Shape
     sides: tuple[str, ...] = SIDES
     label: str = ""  # the gesture that this is, if any
+    left_shape: Shape | None = None  # where the left hand does not mirror the right
     ramp: float = 0.45  # seconds to leave rest, and to return
     variation: float = 1.0  # how much tempo, size and place differ between performances; 0 for not at all
     sidestep: Callable[[Array], Array] = np.zeros_like  # from phases to the body's shift, in m to the person's right
@@ -45,11 +46,11 @@ def _through(*points: tuple[float, float, float]) -> Shape:
     return lambda phase: points[0] + smoothstep((phase[:, None] - 0.2) / 0.6 * len(moves) - range(len(moves))) @ moves
 
 
-def _orbit(centre: tuple[float, float, float], outward: float, up: float, laps: float) -> Shape:
-    """An ellipse with the given semi-axes, from its lowest point inward, up and over."""
+def _orbit(centre: tuple[float, float, float], outward: float, up: float, laps: float, lag: float = 0.0) -> Shape:
+    """An ellipse with the given semi-axes, from its lowest point inward, up and over, `lag` laps late."""
 
     def shape(phase: Array) -> Array:
-        angle = 2 * np.pi * laps * phase
+        angle = 2 * np.pi * (laps * phase - lag)
         return centre + np.stack([-outward * np.sin(angle), up * np.cos(angle), 0 * angle], axis=1)
 
     return shape
@@ -109,16 +110,18 @@ def cross(seconds: float = 3.0) -> Act:
 
 
 def wipe(clear_laps: int = 3, hidden_laps: int = 3) -> Act:
-    """The right hand circles as if wiping a pane, first in the open and then, after a sidestep, by the pillar.
+    """The hands circle one above the other as if wiping a pane: in the open and then, after a sidestep, by the pillar.
 
-    On each hidden lap it goes behind the pillar at the top, heading outward, and returns about 25 frames later at the
-    bottom, heading inward: neither standing still nor coasting leads there, but the earlier laps do.
+    On a hidden lap each goes behind the pillar at the top of its circle and returns about 25 frames later at the
+    bottom, so the upper hand comes out first and just where the lower one vanished. A tracker that waits or coasts
+    then swaps their labels, and one that has learned from the earlier laps does not.
     """
     laps = clear_laps + hidden_laps + 0.5
 
     def sidestep(phase: Array) -> Array:
-        # Both steps are taken while the hand is in the open, on the half of the lap away from the pillar.
+        # Both steps are taken while the hands are in the open, on the half of the lap away from the pillar.
         lap = phase * laps
-        return 0.2 * (smoothstep((lap - clear_laps + 0.15) / 0.7) - smoothstep((lap - laps + 0.45) / 0.45))
+        return 0.18 * (smoothstep((lap - clear_laps + 0.1) / 0.7) - smoothstep((lap - laps + 0.4) / 0.4))
 
-    return Act(2.0 * laps, _orbit((0.24, 0.05, 0.2), 0.17, 0.2, laps), ("right",), variation=0, sidestep=sidestep)
+    upper, lower = _orbit((0.26, 0.04, 0.2), 0.14, 0.13, laps), _orbit((-0.24, 0.28, 0.2), -0.14, 0.13, laps, lag=0.1)
+    return Act(2.0 * laps, upper, left_shape=lower, ramp=0.7, variation=0, sidestep=sidestep)

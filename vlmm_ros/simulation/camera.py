@@ -7,14 +7,16 @@ import cv2
 import numpy as np
 
 from vlmm_ros.arrays import Array
+from vlmm_ros.errors import InputError
 from vlmm_ros.simulation.sprites import Canvas, mottle
 from vlmm_ros.vision.frame import CameraPose, Intrinsics
 
+MAX_TURN = 30  # degrees; the panorama grows with the tangent
 FIXED_FRAME = "room"
 # The fixed frame has x ahead, y left and z up (REP 103), with its origin on the floor below the camera.
 _OPTICAL_TO_ROOM, _MOUNT = np.array([[0.0, 0, 1], [-1, 0, 0], [0, -1, 0]]), np.array([0, 0, 1.4])
 
-_FOCAL_PER_ROW = 500 / 480  # 65 degrees across a 4:3 picture
+_VGA_FOCAL = 500  # px, or 65 degrees across; a picture of another shape sees at least as much each way
 _PAN_PERIOD, _EXPOSURE_PERIOD = 6.0, 5.0  # s
 _NOISE_MARGIN = 32  # each frame's noise is cut from a sheet this many pixels larger than the picture
 
@@ -27,12 +29,18 @@ class Camera:
     rate: float = 30.0  # Hz
     depth: bool = True
     mirrored: bool = False
-    pan: float = 0.0  # degrees to either side, at most 25, there and back in six seconds
+    pan: float = 0.0  # degrees to either side, there and back in six seconds
     shake: float = 0.0  # degrees
     gives_pose: bool = False  # frames carry the camera's pose, and the truth is in the fixed frame
     cast: tuple[float, float, float] = (1.0, 1.0, 1.0)  # gains of blue, green and red
     exposure_swing: float = 0.0  # stops up and down, there and back in five seconds
     noise: float = 2.5  # grey levels
+
+    def __post_init__(self) -> None:
+        if not self.rate > 0:
+            raise InputError(f"the camera's rate must be positive, not {self.rate}")
+        if not abs(self.pan) + 2 * abs(self.shake) <= MAX_TURN:
+            raise InputError(f"the camera's pan and twice its shake may add up to at most {MAX_TURN} degrees")
 
     @property
     def intrinsics(self) -> Intrinsics:
@@ -62,7 +70,7 @@ class Camera:
         return CameraPose(FIXED_FRAME, _OPTICAL_TO_ROOM @ self.rotation(t), _MOUNT) if self.gives_pose else None
 
     def _lens(self, width: int, height: int) -> Intrinsics:
-        focal = _FOCAL_PER_ROW * self.size[1]
+        focal = _VGA_FOCAL * min(self.size[0] / 640, self.size[1] / 480)
         return Intrinsics(width, height, focal, focal, (width - 1) / 2, (height - 1) / 2)
 
 

@@ -61,12 +61,12 @@ def _perform_act(act: Act, rng: np.random.Generator) -> Array:
     t = np.arange(max(2, round(act.seconds * (1 + tempo) * RATE))) / RATE
     phase = t / t[-1] + rush * np.sin(np.pi * t / t[-1])
     raised = (smoothstep(t / act.ramp) * smoothstep((t[-1] - t) / act.ramp))[:, None]
-    shape = act.shape(phase)
-    shape = shape + size * (shape - shape.mean(axis=0))
 
     points = np.zeros((len(t), 3, 3))
-    for hand, side in enumerate(SIDES):
-        own = shape + act.variation * (rng.uniform(-0.015, 0.015, 3) + 0.006 * _wander(t, 0.7, rng))
+    for hand, (side, shape) in enumerate(zip(SIDES, (act.left_shape or act.shape, act.shape), strict=True)):
+        own = shape(phase)
+        own = own + size * (own - own.mean(axis=0))
+        own += act.variation * (rng.uniform(-0.015, 0.015, 3) + 0.006 * _wander(t, 0.7, rng))
         points[:, hand] = (REST + (side in act.sides) * raised * (own - REST)) * _TO_CAMERA[hand]
     points[:, :, 0] -= act.sidestep(phase)[:, None]
     return points

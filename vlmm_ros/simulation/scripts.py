@@ -22,14 +22,14 @@ def with_pauses(*acts: Act, pause: float = 1.0) -> tuple[Act, ...]:
 
 
 def demo_scene(seed: int = 0, skin: str = "olive", camera: Camera = Camera()) -> Scene:
-    """About 35 s: each of `DEMO_GESTURES`, four occlusions by the pillar, and hands that cross."""
+    """About 35 s: each of `DEMO_GESTURES`, four laps on which the pillar hides both hands, and hands that cross."""
     first, second, third, fourth = map(gesture, DEMO_GESTURES)
     script = with_pauses(first, second, wipe(clear_laps=3, hidden_laps=4), third, cross(), fourth)
     return Scene([Person(script, skin)], Room(pillar=True), camera, seed)
 
 
 def occlusion_scene(seed: int = 0, skin: str = "olive", camera: Camera = Camera()) -> Scene:
-    """10 s with one occlusion of about 25 frames, after three laps in the open."""
+    """10 s in which the pillar hides each hand once, for about 25 frames, after three laps in the open."""
     return Scene([Person(with_pauses(wipe(hidden_laps=1), pause=0.5), skin)], Room(pillar=True), camera, seed)
 
 

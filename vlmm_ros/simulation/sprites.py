@@ -12,6 +12,8 @@ from vlmm_ros.vision.frame import Intrinsics
 Colour = Sequence[float] | Array  # blue, green, red
 Point = tuple[float, float]
 
+_END_ON = 20.0  # px; a limb that looks shorter points at the camera, and its range would change without bound
+
 
 def tint(colour: Colour, gain: float | Colour) -> Array:
     return np.clip(np.multiply(colour, gain), 0, 255)
@@ -27,8 +29,8 @@ class Sprite:
     """A transparent sheet that is painted in metres, y down. Its axis runs from (0, 0) to (0, `length`)."""
 
     def __init__(self, corner: Point, opposite: Point, pixels_per_metre: float, length: float = 1.0) -> None:
-        self.corner, self.scale, self.length = np.array(corner), pixels_per_metre, length
-        width, height = np.ceil((opposite - self.corner) * pixels_per_metre).astype(int)
+        self.corner, self.scale, self.length = corner, pixels_per_metre, length
+        width, height = np.ceil(np.subtract(opposite, corner) * pixels_per_metre).astype(int)
         self.pixels = np.zeros((height, width, 4), np.uint8)
 
     def polygon(self, points: Sequence[Point] | Array, colour: Colour) -> None:
@@ -76,38 +78,40 @@ class Canvas:
         ranges = self.millimetres.copy() if with_range and self.millimetres is not None else None
         return Canvas(self.intrinsics, self.colour.copy(), ranges)
 
-    def pixel(self, point: Array) -> Array:
-        """(2,) for a point (3,) in the optical frame."""
+    def pixel(self, point: Array) -> complex:
+        """u + iv for a point (3,) in the optical frame. Plain complex numbers are far quicker than tiny arrays."""
+        x, y, z = point.tolist()
         lens = self.intrinsics
-        return point[:2] / point[2] * (lens.fx, lens.fy) + (lens.cx, lens.cy)
+        return complex(lens.fx * x / z + lens.cx, lens.fy * y / z + lens.cy)
 
-    def place(self, sprite: Sprite, start: Array, end: Array, smear: Array | None = None) -> None:
+    def place(self, sprite: Sprite, start: Array, end: Array, smear: complex = 0) -> None:
         """Paint `sprite` over what is there, with its axis from `start` to `end` (3,), blurred over `smear` pixels."""
-        origin = self.pixel(start)
-        along = self.pixel(end) - origin
-        span = max(float(np.hypot(*along)), 1e-6)
-        across = np.array([along[1], -along[0]]) / span * self.intrinsics.fx * 2 / (start[2] + end[2])
-        linear = np.stack([across, along / sprite.length], axis=1)
-        origin_of_sheet, linear = origin + linear @ sprite.corner, linear / sprite.scale
+        origin, near, far = self.pixel(start), float(start[2]), float(end[2])
+        axis = self.pixel(end) - origin or 1j
+        # What a pixel to the right and a pixel down on the sprite become. Only its length is foreshortened.
+        right = -1j * axis / abs(axis) * self.intrinsics.fx * 2 / (near + far) / sprite.scale
+        down = axis / sprite.length / sprite.scale
+        first = origin + sprite.scale * (sprite.corner[0] * right + sprite.corner[1] * down)
 
         rows, columns = sprite.pixels.shape[:2]
-        corners = origin_of_sheet + np.array([(0, 0), (columns, 0), (0, rows), (columns, rows)]) @ linear.T
-        left, top = np.maximum(corners.min(axis=0), 0).astype(int).tolist()
-        right, bottom = np.minimum(corners.max(axis=0), self.intrinsics[:2]).astype(int).tolist()
-        if right <= left or bottom <= top:
+        corners = [first + column * right + row * down for column in (0, columns) for row in (0, rows)]
+        us, vs = [int(each.real) for each in corners], [int(each.imag) for each in corners]
+        left, top = max(min(us), 0), max(min(vs), 0)
+        size = min(max(us), self.intrinsics.width) - left, min(max(vs), self.intrinsics.height) - top
+        if min(size) <= 0:
             return
-        transform = np.column_stack([linear, origin_of_sheet - (left, top)])
-        patch = cv2.warpAffine(sprite.pixels, transform, (right - left, bottom - top), flags=cv2.INTER_NEAREST)
-        region, covered = np.s_[top:bottom, left:right], cv2.extractChannel(patch, 3)
-        if smear is None:
-            cv2.copyTo(patch, covered, self.colour[region])
-        else:
-            patch = cv2.blur(patch, np.maximum(np.abs(smear), 1).astype(int).tolist())
+        transform = np.array([[right.real, down.real, first.real - left], [right.imag, down.imag, first.imag - top]])
+        patch = cv2.warpAffine(sprite.pixels, transform, size, flags=cv2.INTER_NEAREST)
+        region, covered = np.s_[top : top + size[1], left : left + size[0]], cv2.extractChannel(patch, 3)
+        if max(blur := (int(abs(smear.real)) or 1, int(abs(smear.imag)) or 1)) > 1:
+            patch = cv2.blur(patch, blur)
             clear = cv2.cvtColor(cv2.bitwise_not(cv2.extractChannel(patch, 3)), cv2.COLOR_GRAY2BGRA)
             cv2.add(patch, cv2.multiply(self.colour[region], clear, scale=1 / 255), self.colour[region])
+        else:
+            cv2.copyTo(patch, covered, self.colour[region])
         if self.millimetres is not None:
-            per_u, per_v = 1000 * (end[2] - start[2]) * along / max(span, 20.0) ** 2
-            by_row = 1000 * start[2] + per_v * (np.arange(top, bottom) - origin[1])
-            by_column = per_u * (np.arange(left, right) - origin[0])
+            slope = 1000 * (far - near) * axis / max(abs(axis), _END_ON) ** 2
+            by_row = 1000 * near + slope.imag * (np.arange(size[1]) + (top - origin.imag))
+            by_column = slope.real * (np.arange(size[0]) + (left - origin.real))
             ramp = by_row.astype(np.int16)[:, None] + by_column.astype(np.int16)
             cv2.copyTo(ramp.view(np.uint16), covered, self.millimetres[region])
