@@ -27,8 +27,7 @@ def classify(
     """
     from vlmm_ros.gestures import classification
     from vlmm_ros.recordings.lessons import TrajectoryReader
-    from vlmm_ros.recordings.results import writing_csv
-    from vlmm_ros.recordings.tables import as_text
+    from vlmm_ros.recordings.tables import as_text, writing_csv
 
     settings = options.load_settings(config)
     options.protect([source, config, options.find_model(model_path, settings)], [output])

@@ -1,5 +1,6 @@
 """Arguments and options that several commands share, and the checks that go with them."""
 
+import math
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -14,6 +15,16 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
+
+class Number(click.FloatRange):
+    """A range that refuses NaN too."""
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> float:
+        if math.isnan(number := super().convert(value, param, ctx)):
+            self.fail("nan is not a number.", param, ctx)
+        return number
+
+
 PATH = click.Path(path_type=Path)
 FILE = click.Path(dir_okay=False, path_type=Path)
 FOLDER = click.Path(file_okay=False, path_type=Path)
@@ -22,13 +33,13 @@ config = click.option("--config", type=FILE, help="Parameters, in the nodes' YAM
 model = click.option("--model", "model_path", type=FILE, help="A file written by `vlmm train`.")
 feedback_delay = click.option(
     "--feedback-delay",
-    type=click.FloatRange(0, 10),
+    type=Number(0, 10),
     default=0.0,
     metavar="SECONDS",
     help="How long a forecast takes to reach the tracker.",
 )
 pause = click.option(
-    "--pause", type=click.FloatRange(0.2, 2.5), default=0.6, metavar="SECONDS", help="The rest that ends a repetition."
+    "--pause", type=Number(0.2, 2.5), default=0.6, metavar="SECONDS", help="The rest that ends a repetition."
 )
 
 

@@ -14,7 +14,7 @@ from vlmm_ros.settings import Settings
 from vlmm_ros.tracking.history import gather
 from vlmm_ros.tracking.types import Hands, Trajectory
 
-NOT_RECORDINGS = (".db", ".ini", ".jpg", ".json", ".md", ".npz", ".png", ".txt", ".yaml")
+NOT_RECORDINGS = (".db", ".html", ".ini", ".jpg", ".json", ".md", ".npz", ".png", ".txt", ".yaml")
 """What people and file managers leave in a folder of recordings."""
 
 

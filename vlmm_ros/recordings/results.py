@@ -1,25 +1,14 @@
 """tracks.csv and gestures.csv, written row by row."""
 
-import csv
-from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
-from typing import Any
 
-from vlmm_ros.files import replacing
 from vlmm_ros.pipeline import Step
-from vlmm_ros.recordings.tables import as_text
+from vlmm_ros.recordings.tables import as_text, writing_csv
 from vlmm_ros.tracking.types import Detections
 from vlmm_ros.vision.frame import Frame
 
 FILES = ("tracks.csv", "gestures.csv")
-
-
-@contextmanager
-def writing_csv(path: Path) -> Iterator[Any]:
-    """A `csv.writer` whose file appears when the block ends without an error."""
-    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
-        yield csv.writer(file)
 
 
 class ResultWriter(ExitStack):

@@ -30,7 +30,7 @@ def open_input(
         return [Recording(f"camera{source}", read_video(source))]
     if not source.exists():
         raise InputError(f"{source}: no such file or folder")
-    if is_bag(source):
+    if source.is_dir() or is_bag(source):
         return [Recording(recording_name(source), read_bag(source, image_topic, depth_topic, fixed_frame))]
     if is_table(source):
         sequences = read_sequences(source).sequences

@@ -9,15 +9,17 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice, zip_longest
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from vlmm_ros.arrays import Array
 from vlmm_ros.errors import InputError
+from vlmm_ros.files import replacing
 
 MAX_BYTES = 2**30
 MAX_MAGNITUDE = 1e12  # far above epoch seconds, and far below where a squared distance overflows
@@ -87,6 +89,13 @@ def read_table(path: Path, required: Collection[str], numbers: Collection[str], 
     except csv.Error as error:
         raise InputError(f"{path} cannot be read as CSV: {error}") from error
     return columns.table()
+
+
+@contextmanager
+def writing_csv(path: Path) -> Iterator[Any]:
+    """A `csv.writer` whose file appears when the block ends without an error."""
+    with replacing(path) as scratch, scratch.open("w", encoding="utf-8", newline="") as file:
+        yield csv.writer(file)
 
 
 def as_text(value: str) -> str:
