@@ -50,10 +50,9 @@ class Gaussians:
         """(..., N, K) for (..., N, D) points. A point with a NaN is missing, and scores 0 everywhere."""
         return (self._coefficients @ moments.expand(points - self.centre)).swapaxes(-1, -2)
 
-    def sample(self, which: Array, rng: np.random.Generator) -> Array:
-        """(..., D): a point from each of the Gaussians that the (...) indices `which` name."""
-        noise = rng.standard_normal((*which.shape, self.dimensions, 1))
-        return self.means[which] + (self._roots[which] @ noise)[..., 0]
+    def sample(self, rng: np.random.Generator) -> Array:
+        """(..., K, D): a point from each."""
+        return self.means + (self._roots @ rng.standard_normal((*self.means.shape, 1)))[..., 0]
 
     def statistics(self, points: Array, weights: Array) -> Array:
         """(..., K, F) sums of moments about `centre`, of (..., N, D) points with (..., N, K) weights."""

@@ -26,6 +26,12 @@ def softmax(logs: Array) -> Array:
     return normalised(np.exp(logs - logs.max(-1, keepdims=True)))
 
 
+def log_total(logs: Array) -> Array:
+    """The logarithm of each row's sum, from its logarithms."""
+    best = logs.max(-1, keepdims=True)
+    return (best + np.log(totals(np.exp(logs - best))))[..., 0]
+
+
 def draw(probabilities: Array, rng: np.random.Generator) -> Array:
     """One index from each row."""
     cumulative = probabilities.cumsum(-1)

@@ -75,7 +75,7 @@ class VLMM(MarkovModel):
         for step in range(steps):
             symbol = draw(self.automaton.probabilities[state], rng)
             states[:, step] = state = self.automaton.successors[state, symbol]
-        return self.outputs.sample(states, rng)
+        return select(self.outputs, states).sample(rng)
 
 
 def train_alphabet(sequences: Sequence[Array], symbols: int, rng: np.random.Generator, restarts: int = 1) -> HMM:
