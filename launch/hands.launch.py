@@ -9,7 +9,6 @@ from launch.actions import (
     DeclareLaunchArgument,
     OpaqueFunction,
     RegisterEventHandler,
-    SetEnvironmentVariable,
     SetLaunchConfiguration,
 )
 from launch.event_handlers import OnProcessIO
@@ -65,23 +64,25 @@ def start(context):
     common = {"namespace": given["namespace"] or None, "output": "screen"}
     clock = {"use_sim_time": True} if switched["use_sim_time"] else {}
 
-    def node(name, remappings=None, **values):
+    def node(name, remappings=None, environment=None, **values):
         # An argument that is left empty must not override the parameter file.
         values = {key: value for key, value in values.items() if value} | clock
         parameters = [each for each in (config, values) if each]
         options = {"parameters": parameters, "remappings": remappings, "respawn": switched["respawn"], **common}
-        return Node(package="vlmm_ros", executable=name, name=name, respawn_delay=1.0, **options)
+        options |= {"additional_env": environment, "respawn_delay": 1.0}
+        return Node(package="vlmm_ros", executable=name, name=name, **options)
 
     inputs = [(name, given[name]) for name in ("image", "depth", "camera_info", "camera_pose", "detections")]
     visualizer = node("track_visualizer")
-    actions = [SetEnvironmentVariable(*variable) for variable in image_profile(context.environment).items()]
+    profile = image_profile(context.environment)  # only for the nodes that handle images, since it costs memory
+    actions = []
     if switched["rviz"]:
-        actions.append(rviz_after(visualizer, parameters=[clock] if clock else None, **common))
+        actions.append(rviz_after(visualizer, parameters=[clock] if clock else None, additional_env=profile, **common))
     if given["camera"]:
-        actions.append(node("player", inputs, source=given["camera"]))
+        actions.append(node("player", inputs, profile, source=given["camera"]))
     return [
         *actions,
-        node("hand_tracker", inputs, fixed_frame=given["fixed_frame"]),
+        node("hand_tracker", inputs, profile, fixed_frame=given["fixed_frame"]),
         node("gesture_recognizer", model=model),
         node("two_hand_classifier", model=model),
         visualizer,

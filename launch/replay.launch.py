@@ -16,6 +16,7 @@ from launch.launch_description_sources import PythonLaunchDescriptionSource
 from launch_ros.actions import Node
 
 from launch import LaunchDescription
+from vlmm_ros.nodes.transport import image_profile
 
 HANDS = str(Path(__file__).with_name("hands.launch.py"))
 NODES = "hand_tracker gesture_recognizer two_hand_classifier track_visualizer"
@@ -72,19 +73,20 @@ def found_topics(given):
 
 def play(context):
     given = context.launch_configurations
-    return [ros2_bag(given) if suits_ros2_bag(given) else player(given)]
+    options = {"additional_env": image_profile(context.environment), "output": "screen", "on_exit": finish}
+    return [ros2_bag(given, **options) if suits_ros2_bag(given) else player(given, **options)]
 
 
-def ros2_bag(given):
+def ros2_bag(given, **options):
     # Only the camera is played: the bag may also hold old results, or commands that would move a robot.
     topics = [given[name] for name in TOPICS] + [f"{given['image']}/compressed", f"{given['depth']}/compressedDepth"]
     command = ["ros2", "bag", "play", str(source(given)), "--disable-keyboard-controls", "--clock", "100"]
     command += ["--rate", given["rate"], "--delay", given["delay"], *["--loop"] * (given["loop"] == "true")]
     command += ["--topics", "/tf", "/tf_static", *(topic for topic in topics if topic.startswith("/"))]
-    return ExecuteProcess(cmd=command, output="screen", on_exit=finish)
+    return ExecuteProcess(cmd=command, **options)
 
 
-def player(given):
+def player(given, **options):
     parameters = {
         "source": given["input"] and str(source(given)),  # demo.launch.py leaves it empty, for the synthetic scene
         "image_topic": named(given, "image"),
@@ -101,8 +103,7 @@ def player(given):
         namespace=given["namespace"] or None,
         parameters=[parameters],
         remappings=[(name, given[name]) for name in TOPICS],
-        output="screen",
-        on_exit=finish,
+        **options,
     )
 
 

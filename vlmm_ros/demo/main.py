@@ -1,5 +1,6 @@
 """Teaches the gestures, plays the input twice, and reports."""
 
+import os
 import signal
 import sys
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,6 +24,7 @@ from vlmm_ros.gestures.cutting import cut_repetitions
 from vlmm_ros.gestures.model import Model
 from vlmm_ros.gestures.training import train
 from vlmm_ros.nodes.rehearsal import Heard, rehearse
+from vlmm_ros.nodes.transport import DEMO_DOMAIN, private_environment
 from vlmm_ros.pipeline import Pipeline
 from vlmm_ros.recordings.sources import open_input
 from vlmm_ros.simulation.camera import Camera
@@ -42,6 +44,9 @@ TEACHING_SIZE = (320, 240)
 def main(source: Path | None, output: Path) -> None:
     """Play a video or a bag, or else the synthetic scene, through the nodes with feedback and without."""
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))  # so that the nodes are stopped too
+    environment = private_environment(DEMO_DOMAIN)  # the gestures must never command a robot
+    os.environ.clear()
+    os.environ.update(environment)
     try:
         _demonstrate(source and source.expanduser().absolute(), output)
     except (InputError, OSError) as error:

@@ -1,4 +1,4 @@
-"""Plays an input through real node processes, away from any robot, and gathers what they publish. For the demo."""
+"""Plays an input through real node processes, and gathers what they publish. For the demo."""
 
 import json
 import os
@@ -9,16 +9,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from time import monotonic
 
-import rclpy
 from ament_index_python.packages import get_package_prefix
+from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
-from rclpy.signals import SignalHandlerOptions
 
 from vlmm_ros import msg
 from vlmm_ros.errors import InputError
 from vlmm_ros.messages import read_gesture, read_hands, read_predictions
-from vlmm_ros.nodes.transport import DEMO_DOMAIN, private_environment
 from vlmm_ros.tracking.types import Forecasts, Gesture, Hands
 
 RATE = 4.0
@@ -72,7 +70,7 @@ def rehearse(source: Path | None, model: Path, feedback: bool, log: Path, on_fra
 
 def _listen(listener: Node, processes: dict[str, subprocess.Popen], heard: Heard) -> str:
     """Until the player has finished. Returns what went wrong, if anything did."""
-    executor = SingleThreadedExecutor()
+    executor = SingleThreadedExecutor(context=listener.context)
     executor.add_node(listener)
     frames, last_heard = 0, monotonic()
     while processes["player"].poll() is None or monotonic() - last_heard < LINGER:
@@ -95,16 +93,14 @@ def _parameters(**values: object) -> list[str]:
 
 @contextmanager
 def _listener(namespace: str) -> Iterator[Node]:
-    environment = private_environment(DEMO_DOMAIN)
-    os.environ.clear()
-    os.environ.update(environment)  # for this process's DDS, and for the nodes
-    rclpy.init(args=[], signal_handler_options=SignalHandlerOptions.NO)
-    node = rclpy.create_node("listener", namespace=namespace)
+    context = Context()
+    context.init(args=[], initialize_logging=False)
+    node = Node("listener", context=context, namespace=namespace, enable_rosout=False)
     try:
         yield node
     finally:
         node.destroy_node()
-        rclpy.shutdown()
+        context.shutdown()
 
 
 @contextmanager

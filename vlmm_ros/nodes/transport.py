@@ -1,6 +1,7 @@
 """The environment variables that set up DDS for our processes."""
 
 import os
+import shutil
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -13,13 +14,18 @@ DEMO_DOMAIN = 69
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
 # Fast DDS reads these from the working directory without being told.
 PROFILE_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
+SHARED_MEMORY = Path("/dev/shm")
+ROOM = 512 * 2**20
+"""Bytes of it that must be free. With the profile a process takes 64 MiB, which is all that Docker gives by default."""
 
 
 def image_profile(environment: Mapping[str, str]) -> dict[str, str]:
-    """Variables that select our Fast DDS profile, which carries whole images. Empty if the user has their own."""
+    """Variables that select our Fast DDS profile, which carries images. Empty if the user has one or it won't fit."""
     if any(map(environment.get, (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS"))):
         return {}
     if any(Path(name).exists() for name in PROFILE_FILES):
+        return {}
+    if SHARED_MEMORY.is_dir() and shutil.disk_usage(SHARED_MEMORY).free < ROOM:
         return {}
     name = "fastdds_localhost.xml" if environment.get("ROS_LOCALHOST_ONLY") == "1" else "fastdds.xml"
     return dict.fromkeys(PROFILE_VARIABLES, str(get_package_share_path("vlmm_ros") / "config" / name))
