@@ -95,7 +95,7 @@ def test_other_encodings_name_the_remedy_without_cv_bridge(driver, photo, monkey
 
 
 @pytest.mark.parametrize(
-    ("fields", "cause"), [({"step": 10}, "a row"), ({"height": 25}, "do not fit"), ({"width": 0}, "0x24")]
+    ("fields", "cause"), [({"step": 10}, "a row"), ({"height": 25}, "do not fit"), ({"width": 1}, "1x24")]
 )
 def test_a_malformed_image_is_refused(driver, fields, cause):
     with pytest.raises(InputError, match=cause):
@@ -145,9 +145,10 @@ def test_any_raw_image_is_used_or_refused(driver, encoding, width, height, step,
 
 @pytest.mark.parametrize("kind", ["jpeg", "png", "depth"])
 @given(changes=st.lists(st.tuples(st.floats(0, 0.999), st.integers(0, 255)), max_size=3), kept=st.floats(0, 2))
-def test_any_compressed_image_is_used_or_refused(driver, photo, kind, changes, kept):
+def test_any_compressed_image_is_used_or_refused(driver, photo, capfd, kind, changes, kept):
     message = driver.inverse_depth(METRES) if kind == "depth" else driver.encoded(photo[:16, :16], kind)
     data = message.data.copy()
     for place, byte in changes:
         data[int(place * len(data))] = byte
     use_or_refuse(replace(message, data=data[: int(kept * len(data))]))
+    assert not capfd.readouterr().err

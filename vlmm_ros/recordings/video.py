@@ -15,6 +15,7 @@ from vlmm_ros.arrays import Array
 from vlmm_ros.errors import InputError
 from vlmm_ros.files import replacing
 from vlmm_ros.vision.frame import Frame, Picture
+from vlmm_ros.vision.quiet import quiet
 
 USUAL_RATE = 30.0
 """Frames a second, where a file states no believable rate."""
@@ -29,6 +30,9 @@ FRAMES_FOR_RATE = 10
 """How many stamps a video's rate is taken from."""
 
 log = logging.getLogger(__name__)
+
+# FFmpeg also complains while decoding, from its own threads. OpenCV reads this when it first opens a video.
+os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # AV_LOG_QUIET
 
 
 def read_video(source: Path | str | int) -> Iterator[Frame]:
@@ -49,14 +53,14 @@ def _file_frames(path: Path) -> Iterator[Frame]:
         if not found or capture.get(cv2.CAP_PROP_FOURCC) == _fourcc("ansi"):  # FFmpeg would film a text file
             raise InputError(f"{path}: not a video that can be decoded")
         rate = capture.get(cv2.CAP_PROP_FPS)
-        period = 1 / (rate if 0 < rate < 1000 else USUAL_RATE)
+        period = 1 / (rate if 0 < rate <= 1000 else USUAL_RATE)
         t, first = 0.0, capture.get(cv2.CAP_PROP_POS_MSEC)
         while found:
             yield Frame(t, Picture(pixels))
             found, pixels = capture.read()
             stated = (capture.get(cv2.CAP_PROP_POS_MSEC) - first) / 1000
             t = stated if stated > t else t + period  # raw streams state no stamps
-        length = capture.get(cv2.CAP_PROP_FRAME_COUNT) * period
+        length = capture.get(cv2.CAP_PROP_FRAME_COUNT) / rate if rate > 0 else 0.0
         if t < length - LENGTH_TOLERANCE:
             log.warning("%s: only the first %.1f s of %.1f s can be decoded", path, t, length)
 
@@ -108,7 +112,7 @@ class VideoWriter(ExitStack):
         height, width = self._waiting[0][1].shape[:2]
         self._size = width + width % 2, height + height % 2  # the codecs store colour for 2 x 2 pixels
         for codec in CODECS:
-            with _quiet():
+            with quiet():
                 encoder = cv2.VideoWriter(str(self._scratch), cv2.CAP_FFMPEG, _fourcc(codec), rate, self._size)
             if encoder.isOpened():
                 break
@@ -138,23 +142,9 @@ def _fourcc(code: str) -> int:
 
 @contextmanager
 def _capturing(source: str | int, backend: int) -> Iterator[cv2.VideoCapture]:
-    with _quiet():
+    with quiet():
         capture = cv2.VideoCapture(source, backend)
     try:
         yield capture
     finally:
         capture.release()
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Silence what OpenCV and FFmpeg print, past Python, on failing to open something. We say it in one line."""
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")  # AV_LOG_QUIET
-    kept = os.dup(2)
-    try:
-        with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
-        yield
-    finally:
-        os.dup2(kept, 2)
-        os.close(kept)

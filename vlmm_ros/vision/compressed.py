@@ -10,6 +10,7 @@ from vlmm_ros.arrays import Array
 from vlmm_ros.errors import InputError
 from vlmm_ros.vision import encodings
 from vlmm_ros.vision.frame import Depth, Picture
+from vlmm_ros.vision.quiet import quiet
 
 _JPEG, _PNG = b"\xff\xd8", b"\x89PNG\r\n\x1a\n"
 _PNG_HEADER = struct.Struct(">16xIIxB")  # width, height, colour type
@@ -103,7 +104,8 @@ def _jpeg_frame_offset(data: Array) -> int:
 
 
 def _decode(data: Array, flags: int) -> Array:
-    pixels = cv2.imdecode(data, flags)
+    with quiet():  # libjpeg has a remark on every frame of many webcams
+        pixels = cv2.imdecode(data, flags)
     if pixels is None:
         raise InputError("malformed image: its compressed data is damaged")
     return pixels

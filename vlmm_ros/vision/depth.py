@@ -56,8 +56,9 @@ def hand_range(
     columns = np.floor((u + 0.5 + radius * _DISC.real) * (width / size[0])).astype(int)
     rows = np.floor((v + 0.5 + radius * _DISC.imag) * (height / size[1])).astype(int)
     inside = (columns >= 0) & (columns < width) & (rows >= 0) & (rows < height)
-    ranges = depth.values[rows[inside], columns[inside]].astype(float) * depth.metres_per_unit
-    needed = max(math.ceil(LEAST_SHARE * len(ranges)), 3)
+    samples = depth.values[rows[inside], columns[inside]]
+    needed = max(math.ceil(LEAST_SHARE * len(samples)), 3)
+    ranges = samples[np.isfinite(samples)].astype(float) * depth.metres_per_unit
     ranges = np.sort(ranges[(ranges > max(within[0], 0.0)) & (ranges < within[1])])
 
     ends = np.searchsorted(ranges, ranges + THICKNESS)

@@ -38,8 +38,8 @@ def is_grey(encoding: str) -> bool:
 
 
 def require_size(width: int, height: int) -> None:
-    if not 0 < width * height <= MAX_PIXELS:
-        raise InputError(f"an image of {width}x{height} cannot be used: it must have from 1 to {MAX_PIXELS} pixels")
+    if min(width, height) < 2 or width * height > MAX_PIXELS:  # OpenCV 4.5 misreads the strides of a single pixel
+        raise InputError(f"an image of {width}x{height} cannot be used: it must have from 2x2 to {MAX_PIXELS} pixels")
 
 
 def colour_view(data: Array, encoding: str, width: int, height: int, step: int) -> Array:

@@ -25,8 +25,10 @@ SAMPLE_TRIES = 10
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"  # CDR starts with a zero, so this marks a message that was compressed by itself
 
 
-@dataclass
+@dataclass(eq=False)
 class Topic:
+    """A name with one type of message."""
+
     name: str
     kind: str
     count: int = 0

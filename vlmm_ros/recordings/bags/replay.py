@@ -11,8 +11,9 @@ import numpy as np
 from vlmm_ros.errors import InputError
 from vlmm_ros.messages import FrameAssembler, Message, read_detections, read_hands
 from vlmm_ros.messages.cameras import read_placement
-from vlmm_ros.recordings.bags.bag import IMAGES, Bag
+from vlmm_ros.recordings.bags.bag import IMAGES, Bag, Topic
 from vlmm_ros.recordings.bags.topics import HANDS, TRANSFORMS, Choice, choose
+from vlmm_ros.tracking.camera_tracker import working_size
 from vlmm_ros.tracking.types import Detections, State
 from vlmm_ros.vision.compressed import CompressedPicture
 from vlmm_ros.vision.frame import Frame
@@ -20,9 +21,6 @@ from vlmm_ros.vision.poses import TransformTree
 
 DISTINCT_WARNINGS = 5
 """How many different faults of one bag are spelled out."""
-
-PROBE_SIZE = (160, 120)
-"""About the tracker's own, so that a JPEG which is decoded to check it need not be decoded again."""
 
 Handler = Callable[[Message], Sequence[Frame | Detections]]
 
@@ -45,7 +43,7 @@ def replay(
                 empty = False
                 yield observation
             if empty:
-                raise InputError(f"nothing on {choice.source.name} can be used: {warnings.last}")
+                raise InputError(f"nothing on {choice.source.name} can be used: {warnings.cause}")
         except InputError as error:
             raise InputError(f"{path}: {error}") from error
         warnings.say(totals=True)
@@ -58,10 +56,13 @@ class _Warnings:
         self._bag = bag
         self._counts: Counter[str] = Counter()
         self._unsaid: list[str] = []
-        self.last = "it is damaged"
+        self.cause = "it is damaged"  # of the last message passed over
+
+    def pass_over(self, topic: str, error: InputError) -> None:
+        self.cause = str(error)
+        self.add(f"passing over a message on {topic}: {error}")
 
     def add(self, text: str) -> None:
-        self.last = text
         if text not in self._counts and len(self._counts) >= DISTINCT_WARNINGS:
             text = "other messages are faulty too"
         if text not in self._counts:
@@ -77,32 +78,32 @@ class _Warnings:
             log.warning("%s: %s", self._bag.path, self._unsaid.pop(0))
 
 
-def _handled(bag: Bag, handlers: dict[str, Handler], warnings: _Warnings) -> Iterator:
+def _handled(bag: Bag, handlers: dict[Topic, Handler], warnings: _Warnings) -> Iterator:
     """Whatever each topic's handler makes of its messages."""
-    kinds = {topic.name: topic.kind for topic in reversed(bag.topics)}
-    for record in bag.records(handlers):
+    routes = {(topic.name, topic.kind): handler for topic, handler in handlers.items()}
+    for record in bag.records({topic.name for topic in handlers}):
         try:
-            if record.kind == kinds.get(record.topic):
-                yield from handlers[record.topic](bag.decode(record))
+            if handler := routes.get((record.topic, record.kind)):
+                yield from handler(bag.decode(record))
         except InputError as error:
-            warnings.add(f"passing over a message on {record.topic}: {error}")
+            warnings.pass_over(record.topic, error)
 
 
 def _frames(bag: Bag, choice: Choice, fixed_frame: str, warnings: _Warnings) -> Iterator[Frame]:
     for frame in _assembled(bag, choice, fixed_frame, warnings):
         try:
             if isinstance(frame.picture, CompressedPicture):
-                frame.picture.bgr(PROBE_SIZE)
+                frame.picture.bgr(working_size(frame.picture.size))  # checks it, and is kept for the tracker
             if fixed_frame and (frame.pose is None or frame.pose.frame_id.lstrip("/") != fixed_frame.lstrip("/")):
                 raise InputError(f"no pose leads from {frame.frame_id!r} to the fixed frame {fixed_frame!r}")
         except InputError as error:
-            warnings.add(f"passing over a message on {choice.source.name}: {error}")
+            warnings.pass_over(choice.source.name, error)
         else:
             yield frame
 
 
 def _assembled(bag: Bag, choice: Choice, fixed_frame: str, warnings: _Warnings) -> Iterator[Frame]:
-    transforms = [topic.name for topic in bag.topics if topic.kind in TRANSFORMS] if fixed_frame else []
+    transforms = [topic for topic in bag.topics if topic.kind in TRANSFORMS] if fixed_frame else []
     if fixed_frame and not (transforms or choice.pose):
         raise InputError(f"the fixed frame {fixed_frame!r} needs tf or camera_pose, and the bag has neither")
     tree = TransformTree(fixed_frame)
@@ -125,8 +126,8 @@ def _assembled(bag: Bag, choice: Choice, fixed_frame: str, warnings: _Warnings) 
         (choice.info, assembler.add_info),
         (choice.pose, assembler.add_pose),
     ]
-    handlers: dict[str, Handler] = {topic.name: add for topic, add in streams if topic}
-    handlers |= {name: partial(add_transforms, static=name.endswith("_static")) for name in transforms}
+    handlers: dict[Topic, Handler] = {topic: add for topic, add in streams if topic}
+    handlers |= {topic: partial(add_transforms, static=topic.name.endswith("_static")) for topic in transforms}
     yield from _handled(bag, handlers, warnings)
     yield from assembler.flush()
 
@@ -143,7 +144,7 @@ def _detections(bag: Bag, choice: Choice, fixed_frame: str, warnings: _Warnings)
         return Detections(t, positions, identities, tuple(hand.name for hand in hands), frame_id)
 
     read = identified if choice.source.kind == HANDS else read_detections
-    for detections in _handled(bag, {choice.source.name: lambda message: [read(message)]}, warnings):
+    for detections in _handled(bag, {choice.source: lambda message: [read(message)]}, warnings):
         if fixed_frame and detections.frame_id != fixed_frame:
             warnings.add(f"a fixed frame applies to images only: {choice.source.name} stays in its own")
         yield detections
