@@ -54,7 +54,7 @@ class Recorder:
         self._times, self._epochs, self._rows = array("d"), array("q"), array("d")
         self._tracks: dict[tuple[int, int], tuple[int, Counter[str]]] = {}
         self._dimensions = 3
-        self._range_is_assumed = False
+        self._assumed = 0  # rows
 
     def add(self, hands: Hands) -> None:
         for hand in hands.hands:
@@ -65,7 +65,7 @@ class Recorder:
             self._rows.extend((len(self._times), track, hand.state is State.SEEN, hand.state is State.PREDICTED))
             self._rows.extend((*(hand.ellipse[:2] if hand.ellipse else (np.nan, np.nan)), *hand.position.tolist()))
             self._dimensions = len(hand.position)
-            self._range_is_assumed |= hand.range is Range.ASSUMED
+            self._assumed += hand.range is Range.ASSUMED
         self._times.append(hands.t)
         self._epochs.append(hands.epoch)
 
@@ -76,6 +76,5 @@ class Recorder:
         ids = tuple(id_ for _, id_ in self._tracks)
         names = tuple(names.most_common(1)[0][0] for _, names in self._tracks.values())
         times, epochs, pixels, positions = np.array(self._times), np.array(self._epochs), rows[:, 4:6], rows[:, 6:]
-        return TrackLog(
-            times, epochs, frames, tracks, seen, predicted, positions, pixels, ids, names, self._range_is_assumed
-        )
+        assumed = self._assumed > len(rows) / 2  # a depth stream may start a few frames late
+        return TrackLog(times, epochs, frames, tracks, seen, predicted, positions, pixels, ids, names, assumed)

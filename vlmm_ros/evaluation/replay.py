@@ -25,7 +25,7 @@ from vlmm_ros.evaluation.plots import as_svg, plot_tracks
 from vlmm_ros.evaluation.scores import Scores, StagedScore, TruthScore
 from vlmm_ros.evaluation.spotting import SpottingScore, score_spotting
 from vlmm_ros.evaluation.staging import Staged, score_forecasts, stage, staged_labels_kept, train_baselines
-from vlmm_ros.evaluation.tracking import find_occlusions, labels_kept, score_tracking
+from vlmm_ros.evaluation.tracking import Occlusion, find_occlusions, labels_kept, score_tracking
 from vlmm_ros.evaluation.truth import Truth, TruthFiles
 from vlmm_ros.recordings.sources import is_table, open_input
 from vlmm_ros.simulation.performance import TrueGesture
@@ -95,20 +95,25 @@ class _Sheet:
         values, occlusions = tracks.positions, []
         if truth:
             truth = _comparable(truth, playback)
-            in_pixels = compares_pixels(truth, tracks)
-            tolerance = self._setup.tolerance or _tolerance(truth, playback, in_pixels, unit)
-            comparisons = [compare(truth, each, tolerance) for each in playback.logs]
-            occlusions = find_occlusions(comparisons)
-            kept = np.array([labels_kept(each, occlusions) for each in comparisons], bool).T
-            closed, opened = map(score_tracking, comparisons)
-            self._truth.append(TruthScore(PIXELS if in_pixels else unit, tolerance, closed, opened, kept))
-            values = values if in_pixels else np.hstack([values, _true_positions(comparisons[0])])
-        dimensions = tracks.positions.shape[1]
-        for staged in filter(None, (stage(trajectory, dimensions) for trajectory in tracks.trajectories(values))):
-            self._staged.append((staged, unit, truth is not None))
+            comparison, occlusions = self._add_truth(playback, truth, unit)
+            if not compares_pixels(truth, tracks):
+                values = np.hstack([values, _true_positions(comparison)])
+        for trajectory in tracks.trajectories(values):
+            if staged := stage(trajectory, tracks.positions.shape[1]):
+                self._staged.append((staged, unit, truth is not None))
         if not self._plot:
-            titles = "With feedback", "Without feedback"
-            self._plot = as_svg(plot_tracks(dict(zip(titles, playback.logs, strict=False)), truth, occlusions))
+            logs = dict(zip(("With feedback", "Without feedback"), playback.logs, strict=False))
+            self._plot = as_svg(plot_tracks(logs, truth, occlusions))
+
+    def _add_truth(self, playback: Playback, truth: Truth, unit: str) -> tuple[Comparison, list[Occlusion]]:
+        in_pixels = compares_pixels(truth, playback.logs[0])
+        tolerance = self._setup.tolerance or _tolerance(truth, playback, in_pixels, unit)
+        comparisons = [compare(truth, each, tolerance) for each in playback.logs]
+        occlusions = find_occlusions(comparisons)
+        kept = np.array([labels_kept(each, occlusions) for each in comparisons], bool).T
+        closed, opened = map(score_tracking, comparisons)
+        self._truth.append(TruthScore(PIXELS if in_pixels else unit, tolerance, closed, opened, kept))
+        return comparisons[0], occlusions
 
     def scores(self) -> Scores:
         if not self._staged:

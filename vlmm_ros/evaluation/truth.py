@@ -13,6 +13,7 @@ from vlmm_ros.recordings.tables import Table, read_table
 from vlmm_ros.simulation.performance import TrueGesture
 from vlmm_ros.simulation.scene import Scene
 
+_HAND_COLUMNS = "t,id,x,y[,z] or t,id,u,v"
 _VISIBLE = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
 
 
@@ -71,11 +72,19 @@ def has_columns(path: Path, columns: Collection[str]) -> bool:
 
 def read_hands(path: Path) -> dict[str | None, Truth]:
     """`t,id,x,y[,z]` or `t,id,u,v` or both, and optionally `visible` and `sequence`."""
-    table = read_table(path, ["t"], "txyzuv", ("id", "hand", "visible", "sequence"))
-    times, identities = table.filled("t"), table.texts.get("id") or table.texts.get("hand")
+    try:
+        table = read_table(path, ["t"], "txyzuv", ("id", "hand", "visible", "sequence"))
+    except InputError as error:
+        if has_columns(path, ["t"]):
+            raise
+        raise InputError(f"{error}. Truth has {_HAND_COLUMNS} for hands, and start,end,label for gestures") from error
+    column = "id" if "id" in table.texts else "hand"
+    times, identities = table.filled("t"), table.texts.get(column)
     positions, pixels = _points(table, "xyz"), _points(table, "uv")
     if identities is None or (positions is None and pixels is None):
-        raise InputError(f"{path}: the truth about hands needs rows of t,id,x,y[,z] or t,id,u,v")
+        raise InputError(f"{path}: the truth about hands needs rows of {_HAND_COLUMNS}")
+    if "" in identities.values:
+        raise table.error(identities.strings().index(""), column, "it is empty")
     known = [~np.isnan(points[:, 0]) for points in (positions, pixels) if points is not None]
     visible = _visible(table) & np.all(known, axis=0)
 
