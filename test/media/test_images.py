@@ -1,3 +1,4 @@
+import math
 import struct
 import sys
 from dataclasses import replace
@@ -43,20 +44,22 @@ def test_a_small_picture_averages_noise():
 
 @pytest.fixture(scope="module")
 def clip():
-    scene = occlusion_scene(camera=Camera(size=(320, 240)))
-    return [replace(scene.frame(index), depth=None) for index in range(45)]
+    """Frames, each with the hands that are found in its plain pixels."""
+    scene, tracker = occlusion_scene(camera=Camera(size=(320, 240))), HandTracker()
+    frames = [replace(scene.frame(index), depth=None) for index in range(45)]
+    return [(frame, tracker.update(frame).hands) for frame in frames]
 
 
 @pytest.mark.parametrize("encoding", ["rgba8", "uyvy", "yuyv", "nv21", "jpeg"])
 def test_every_encoding_gives_the_same_hands(driver, clip, encoding):
-    plain, coded = HandTracker(), HandTracker()
-    for frame in clip:
-        expected = plain.update(frame).hands
+    tracker, gaps = HandTracker(), []
+    for frame, expected in clip:
         picture = read_picture(driver.encoded(frame.picture.bgr(), encoding, padding=4))
-        hands = coded.update(replace(frame, picture=picture)).hands
+        hands = tracker.update(replace(frame, picture=picture)).hands
+        gaps += [min((math.dist(a.position, b.position) for b in hands), default=1) for a in expected]
     assert len(hands) == len(expected) > 0
-    for hand in expected:
-        assert min(np.linalg.norm(hand.position - other.position) for other in hands) < 0.02
+    # Metres. YUV and JPEG lose some colour, so the outline of a hand is not quite the same.
+    assert np.median(gaps) < (1e-12 if encoding == "rgba8" else 0.015)
 
 
 @pytest.mark.parametrize(
