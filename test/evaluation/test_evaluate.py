@@ -8,7 +8,7 @@ import pytest
 from click.testing import CliRunner
 
 from vlmm_ros.cli.main import vlmm
-from vlmm_ros.evaluation import jobs
+from vlmm_ros.evaluation import jobs, staging
 from vlmm_ros.gestures.training import train
 from vlmm_ros.simulation import export
 from vlmm_ros.simulation.acts import gesture
@@ -35,6 +35,14 @@ def write_scene(scene, folder, name):
     (folder / f"{name}.csv").write_text("t,x,y,z\n" + "".join(rows))
     export.write_truth(scene, folder / "truth" / f"{name}.hands.csv", folder / "truth" / f"{name}.gestures.csv")
     return folder / f"{name}.csv"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def small_baselines():
+    """Growing the published VLMM would otherwise take most of these tests' time."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(staging, "TRAINING_FRAMES", 12)
+        yield
 
 
 @pytest.fixture(scope="module")

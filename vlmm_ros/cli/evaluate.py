@@ -30,7 +30,7 @@ if TYPE_CHECKING:
 @click.option("-j", "--jobs", "at_once", type=click.IntRange(1), default=1, help="How many inputs to run at once.")
 @click.option(
     "--tolerance",
-    type=click.FloatRange(0, 1e9, min_open=True),
+    type=options.Number(1e-9, 1e9),
     metavar="DISTANCE",
     help="How near to a true hand a track must be, in the truth's unit. By default about half a hand's length.",
 )

@@ -16,7 +16,7 @@ from vlmm_ros.cli.terminal import progress
 @click.option(
     "--size", type=click.IntRange(120, 2160), nargs=2, default=(640, 480), metavar="WIDTH HEIGHT", help="In pixels."
 )
-@click.option("--rate", type=click.FloatRange(5, 120), default=30.0, help="Frames a second.")
+@click.option("--rate", type=options.Number(5, 120), default=30.0, help="Frames a second.")
 @click.option("--short", is_flag=True, help="Ten seconds in which each hand is hidden once, with no gesture.")
 @click.option("--clips", is_flag=True, help="Also film the teaching examples, into a folder for each gesture.")
 def simulate(

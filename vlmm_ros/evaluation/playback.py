@@ -1,6 +1,5 @@
 """One pass over a recording, in which the loop runs closed and, if asked, open beside it."""
 
-import math
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -30,10 +29,6 @@ class Setup:
     image_topic: str | None = None
     depth_topic: str | None = None
     tolerance: float | None = None  # in the truth's unit; None for one that suits it
-
-    def __post_init__(self) -> None:
-        if math.isnan(self.feedback_delay + (self.tolerance or 0)):
-            raise InputError("the feedback delay and the tolerance must be numbers")
 
     def closed_loop(self) -> Tracking:
         """Gestures do not affect the forecasts, so none is looked for."""

@@ -32,8 +32,11 @@ def plot_tracks(
     logs: Mapping[str, TrackLog], truth: Truth | None = None, occlusions: Sequence[Occlusion] = ()
 ) -> Figure:
     """The first two coordinates of each track against time, in a colour for each id, under each of the titles."""
-    figure = Figure(figsize=(10, 0.5 + 3 * len(logs)), constrained_layout=True)
-    grid = figure.subplots(2 * len(logs), 1, sharex=True).reshape(-1, 2)
+    height = 0.5 + 3 * len(logs)
+    # Fixed, since an automatic layout would take as long again as the drawing.
+    margins = {"left": 0.075, "right": 0.99, "top": 1 - 0.35 / height, "bottom": 0.5 / height, "hspace": 0.28}
+    figure = Figure(figsize=(10, height))
+    grid = figure.subplots(2 * len(logs), 1, sharex=True, gridspec_kw=margins).reshape(-1, 2)
     origin = min(log.times[0] for log in logs.values())
     for pair, (title, log) in zip(grid, logs.items(), strict=True):
         in_pixels = compares_pixels(truth, log) if truth else log.range_is_assumed

@@ -83,7 +83,8 @@ def stage(trajectory: Trajectory, dimensions: int) -> Staged | None:
 
 def train_baselines(recordings: Sequence[Staged]) -> dict[str, Baseline]:
     """The Markov models learn from the frames that are left in view, and so from none that is scored."""
-    paths = [path for each in recordings for hand in each.shown(each.hidden).swapaxes(0, 1) for path in _pieces(hand)]
+    hands = (hand for each in recordings for hand in each.shown(each.hidden).swapaxes(0, 1))
+    paths = [path for hand in hands for path in _pieces(hand) if len(path) >= LEAD_IN]
     rng = np.random.default_rng(0)
     paths = [paths[index] for index in rng.permutation(len(paths))]
     enough = np.searchsorted(np.cumsum([len(path) for path in paths]), TRAINING_FRAMES) + 1

@@ -1,6 +1,5 @@
 """A scene as files. This is the one module here that needs more than numpy and OpenCV."""
 
-import csv
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
@@ -10,6 +9,7 @@ from vlmm_ros.files import replacing
 from vlmm_ros.messages import frame_messages
 from vlmm_ros.recordings.bag_writer import BagWriter
 from vlmm_ros.recordings.examples import add_examples
+from vlmm_ros.recordings.tables import as_text, writing_csv
 from vlmm_ros.recordings.video import VideoWriter
 from vlmm_ros.simulation.performance import TrueGesture
 from vlmm_ros.simulation.scene import Scene
@@ -44,22 +44,15 @@ def write_video_and_bag(frames: Iterable[Frame], video_path: Path, bag_folder: P
 
 
 def write_truth(scene: Scene, hands_path: Path, gestures_path: Path) -> None:
-    rows = (
-        (f"{t:.6f}", hand.id, *hand.position.round(4), *hand.pixel.round(1), int(hand.visible))
-        for index, t in enumerate(scene.times)
-        for hand in scene.truth(index)
-    )
-    _write_table(hands_path, ("t", "id", *"xyzuv", "visible"), rows)
-    _write_table(
-        gestures_path, TrueGesture._fields, ((f"{a:.3f}", f"{b:.3f}", label) for a, b, label in scene.gestures)
-    )
+    with writing_csv(hands_path) as hands, writing_csv(gestures_path) as gestures:
+        hands.writerow(("t", "id", *"xyzuv", "visible"))
+        for index, t in enumerate(scene.times):
+            for hand in scene.truth(index):
+                hands.writerow((f"{t:.6f}", hand.id, *hand.position.round(4), *hand.pixel.round(1), int(hand.visible)))
+        gestures.writerow(TrueGesture._fields)
+        gestures.writerows((f"{start:.3f}", f"{end:.3f}", as_text(label)) for start, end, label in scene.gestures)
 
 
 def write_examples(examples: Sequence[Trajectory], path: Path) -> None:
     with replacing(path) as scratch:
         add_examples(scratch, examples)
-
-
-def _write_table(path: Path, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    with replacing(path) as scratch, scratch.open("w", newline="") as file:
-        csv.writer(file).writerows([header, *rows])
