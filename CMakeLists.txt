@@ -36,7 +36,9 @@ install(DIRECTORY config launch DESTINATION share/${PROJECT_NAME} PATTERN __pyca
 if(BUILD_TESTING)
   find_package(ament_cmake_pytest REQUIRED)
   # Run from elsewhere, since the source folder has no vlmm_ros.msg and would shadow the installed package.
-  ament_add_pytest_test(pytest test TIMEOUT 1200 WORKING_DIRECTORY ${PROJECT_BINARY_DIR})
+  # ROS's own pytest plugins are not needed, and fail under a pytest from pip.
+  ament_add_pytest_test(pytest test
+    TIMEOUT 1200 WORKING_DIRECTORY ${PROJECT_BINARY_DIR} ENV PYTEST_DISABLE_PLUGIN_AUTOLOAD=1)
 endif()
 
 ament_export_dependencies(rosidl_default_runtime)

@@ -2,6 +2,8 @@
 SHELL := bash
 VENV := .venv$(if $(ROS_DISTRO),-$(ROS_DISTRO))
 IN_ENV := source scripts/env.sh &&
+# `python -m pytest` would let the source folder shadow the built package, and ROS's plugins fail under a newer pytest.
+PYTEST := PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python "$$(command -v pytest)"
 # A file name reaches the demo through the environment, so that neither make nor the shell interprets it.
 override INPUT := $(value INPUT)
 export INPUT
@@ -16,7 +18,7 @@ test: build
 	$(VENV)/bin/ruff check .
 	$(VENV)/bin/ruff format --check .
 	$(VENV)/bin/mypy
-	$(IN_ENV) pytest -ra $(ARGS)
+	$(IN_ENV) $(PYTEST) -ra $(ARGS)
 
 bench: build .venv-peers/vision/ready .venv-peers/series/ready
 	$(IN_ENV) python benchmarks/run.py --peers .venv-peers $(ARGS)

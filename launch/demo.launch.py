@@ -42,7 +42,7 @@ def isolate(context):
     return [
         *(UnsetEnvironmentVariable(name) for name in context.environment.keys() - environment.keys()),
         *(SetEnvironmentVariable(*variable) for variable in environment.items() - context.environment.items()),
-        LogInfo(msg=f"The demo runs on this host only, with ROS_DOMAIN_ID={domain}. Ctrl-C stops it."),
+        LogInfo(msg=f"The demo runs on this host only, with ROS_DOMAIN_ID={domain}. Teaching its gestures..."),
     ]
 
 

@@ -4,7 +4,7 @@ import posixpath
 import re
 from pathlib import Path
 
-from ament_index_python.packages import get_package_share_path
+from ament_index_python.packages import get_package_share_path, get_packages_with_prefixes
 from launch.actions import (
     DeclareLaunchArgument,
     OpaqueFunction,
@@ -107,6 +107,8 @@ def default_camera_info(context):
 
 def rviz_after(visualizer, **options):
     """With no tf tree, rviz shows only what is in its fixed frame. So it waits for the visualizer to name one."""
+    if "rviz2" not in get_packages_with_prefixes():
+        raise ModuleNotFoundError("rviz:=true needs rviz2: run `sudo apt install ros-$ROS_DISTRO-rviz2`")
     config = get_package_share_path("vlmm_ros") / "config" / "hands.rviz"
     opened = False
 

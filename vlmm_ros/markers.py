@@ -99,7 +99,7 @@ class _Sheet:
             variances, axes = np.linalg.eigh(padded)
             diameters = np.maximum(2 * SIGMAS_90 * np.sqrt(np.abs(variances)), 0.05 * self._size)  # 0 is an error
             pose = pose_message(self._build, centre, quaternion_of(axes * np.sign(np.linalg.det(axes))))
-            self._add("uncertainty", id_, SPHERE, pose, diameters, colour, alpha=0.12)
+            self._add("uncertainty", id_, SPHERE, pose, diameters, colour, alpha=0.2)
 
     def text(self, group: str, id_: int, position: Array, text: str, colour: Colour, lines_up: int) -> None:
         # Which way is up depends on the frame and the view. rviz centres text, so blank lines lift it in any of them.
