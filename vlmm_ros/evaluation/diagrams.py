@@ -1,6 +1,7 @@
 """A VLMM's suffix tree and automaton, drawn as in figures 1 and 3 of Sage et al. Symbols are numbered from 1."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import matplotlib
 import numpy as np
@@ -21,6 +22,13 @@ RARE = 0.02
 
 MIXING_STEPS = 200
 PANEL = (12.0, 5.5)  # inches
+_ARROW: dict[str, Any] = {
+    "arrowstyle": "->",
+    "connectionstyle": "arc3,rad=0.12",
+    "mutation_scale": 12,
+    "shrinkA": 14,
+    "shrinkB": 14,
+}
 
 
 def plot_automata(automata: Mapping[str, Automaton]) -> Figure:
@@ -67,7 +75,7 @@ def _colour(symbol: int) -> tuple[float, ...]:
 def _draw_node(axes: Axes, place: Array, context: Context, symbols: int) -> None:
     """In the colour of its newest symbol."""
     box = {"boxstyle": "round", "facecolor": "white", "edgecolor": _colour(context[-1]) if context else INK}
-    axes.text(*place[:2], spell(context, symbols), ha="center", va="center", fontsize=8, color=INK, bbox=box)
+    axes.text(place[0], place[1], spell(context, symbols), ha="center", va="center", fontsize=8, color=INK, bbox=box)
 
 
 def _draw_tree(axes: Axes, automaton: Automaton, states: Array) -> None:
@@ -101,12 +109,11 @@ def _draw_automaton(axes: Axes, automaton: Automaton, states: Array) -> None:
             probability = automaton.probabilities[state, symbol]
             if probability < RARE or successor not in places:
                 continue
-            line = {"color": _colour(symbol), "linewidth": 0.4 + 2.5 * probability, "fill": False}
-            arrow = {"arrowstyle": "->", "connectionstyle": "arc3,rad=0.12", "shrinkA": 14, "shrinkB": 14}
+            line: dict[str, Any] = {"color": _colour(symbol), "linewidth": 0.4 + 2.5 * probability, "fill": False}
             axes.add_patch(
                 Circle(1.11 * place, 0.09, **line)
                 if successor == state
-                else FancyArrowPatch(place, places[successor], mutation_scale=12, **arrow, **line)
+                else FancyArrowPatch(place, places[successor], **_ARROW, **line)
             )
         _draw_node(axes, place, contexts[state], symbols)
     axes.set(xlim=(-1.35, 1.35), ylim=(-1.25, 1.25), aspect="equal")

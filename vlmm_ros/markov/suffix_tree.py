@@ -23,7 +23,7 @@ every frame, so without a limit the work would grow exponentially with depth."""
 
 @dataclass(frozen=True)
 class Growth:
-    """How far a tree grows. The defaults are the paper's, with a bound on size that its experiments stay under."""
+    """How far a tree grows. The defaults are the paper's, with a bound on size a little above that of its largest."""
 
     depth: int = 10  # L, the longest context
     threshold: float = 1e-5  # epsilon, the least surprise that admits a context

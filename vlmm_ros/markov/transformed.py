@@ -22,6 +22,11 @@ from vlmm_ros.markov.suffix_tree import Growth, grow
 VARIANCE_FLOOR = 1e-3
 """Least variance of a pixel and of the noise, as a share of the frames'."""
 
+FAINT_PATTERN = 0.01
+"""Noise that tells clusters apart at first, relative to the frames' spread. More would lock on to the frames' own."""
+
+START_ITERATIONS = 25
+
 WORKING_PIXELS = 2**17
 """Frames x clusters x pixels that are transformed at once, which stays within the processor's cache."""
 
@@ -46,20 +51,23 @@ class TransformedMixture:
             raise InputError("TransformedMixture needs finite means and positive variances")
 
     @classmethod
-    def random(cls, frames: Array, clusters: int, rng: np.random.Generator) -> "TransformedMixture":
-        """A start for training on (T, H, W) frames: as broad as they are, and all but flat.
+    def start(cls, frames: Array, clusters: int, rng: np.random.Generator) -> "TransformedMixture":
+        """A start for training on (T, H, W) frames: faintly different copies of one cluster that is fitted to them all.
 
-        A faint pattern lets what recurs in the frames emerge first. A strong one would lock on to their noise.
+        From the paper's random clusters, the first that finds the object keeps most frames, whatever their prior.
         """
-        shape, variance = (clusters, *frames.shape[1:]), max(float(frames.var()), STILL)
-        return cls(rng.normal(frames.mean(), 0.01 * variance**0.5, shape), np.full(shape, variance), 0.1 * variance)
+        shape, variance = (1, *frames.shape[1:]), max(float(frames.var()), STILL)
+        faint = FAINT_PATTERN * variance**0.5
+        blank = cls(rng.normal(frames.mean(), faint, shape), np.full(shape, variance), 0.1 * variance)
+        one = train_jointly(frames, blank, START_ITERATIONS).mixture
+        return cls(rng.normal(one.means.repeat(clusters, 0), faint), one.variances.repeat(clusters, 0), one.noise)
 
     def log_likelihoods(self, frames: Array) -> Array:
         """(T, C) log p(frame | cluster) for (T, H, W) frames, with every shift as likely as any other."""
         return np.concatenate([part.log_likelihoods for part in self._match(frames)])
 
     def improved(self, frames: Array, priors: Array) -> tuple["TransformedMixture", Array]:
-        """An EM step given each frame's (T, C) prior over clusters: the next model, and `log_likelihoods` of this one."""
+        """An EM step given (T, C) priors over clusters: the next model, and `log_likelihoods` of this one."""
         mass, spectra, logs = np.zeros(len(self.means)), np.zeros(1), []
         for part in self._match(frames):
             posteriors = softmax(part.log_likelihoods + np.log(priors[part.span]))
@@ -92,7 +100,7 @@ class TransformedMixture:
             yield _Match(span, spectra, shifts, constant + best[..., 0, 0] + np.log(shifts.sum((2, 3))))
 
     def _maximised(self, mass: Array, sums: Array, floor: float) -> "TransformedMixture":
-        """The M step, from each cluster's (C,) frames and the (C, 2, H, W) sums of them and their squares, unshifted."""
+        """The M step, from (C,) counts and the (C, 2, H, W) sums of aligned frames and of their squares."""
         mass = mass[:, None, None]
         mean, square = (sums / np.maximum(mass, UNRELATED)[..., None]).swapaxes(0, 1)
         spread, error = square - mean**2, mean + self.means.mean() - self.means
@@ -118,7 +126,7 @@ class JointFit(NamedTuple):
 
 
 def train_jointly(frames: Array, start: TransformedMixture, iterations: int, growth: Growth | None = None) -> JointFit:
-    """Learn the clusters of (T, H, W) frames and, unless `growth` is None, the order in which they appear (section 4.3).
+    """Learn the clusters of (T, H, W) frames and, unless `growth` is None, their order (section 4.3).
 
     Each iteration's VLMM gives the next its prior. The objective thus changes as it goes, and no step can be checked
     against the last as `em.train` does.

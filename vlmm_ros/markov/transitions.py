@@ -67,7 +67,8 @@ class Sparse:
 
     def best_step(self, scores: Array) -> Array:
         best = np.zeros(scores.shape) + scores.max(-1, keepdims=True) + np.log(LEAK)
-        np.maximum.at(best, (..., self.successors), scores[..., None] + np.log(self.probabilities + LEAK))
+        steps = scores.T[:, None] + np.log(self.probabilities + LEAK)[..., None, None]
+        np.maximum.at(best.T, self.successors, steps)
         return best
 
     def into(self, states: Array) -> Array:

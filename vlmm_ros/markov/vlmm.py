@@ -16,7 +16,7 @@ from vlmm_ros.markov.inference import Evidence
 from vlmm_ros.markov.model import MarkovModel
 from vlmm_ros.markov.prior import Prior
 from vlmm_ros.markov.probability import draw, normalised, require_distributions, softmax
-from vlmm_ros.markov.suffix_tree import Growth, grow
+from vlmm_ros.markov.suffix_tree import Context, Growth, grow
 from vlmm_ros.markov.transitions import Sparse
 
 PIECE = 128
@@ -24,7 +24,7 @@ PIECE = 128
 beyond any context, so the cuts lose little."""
 
 MAX_FRAMES = 2**16
-"""Frames that training reads at most, evenly spread. A pass costs frames x states, and this fills thousands of states."""
+"""Frames that training reads at most, evenly spread. A pass costs frames x states, and more would add little."""
 
 UNIFORM_START = 0.01
 """Share of the learned start that stays uniform, since a hand may be first seen at any point of its movement."""
@@ -51,8 +51,8 @@ class VLMM(MarkovModel):
     def first_order(cls, model: HMM) -> "VLMM":
         """An HMM, a batch of one, as the VLMM whose contexts are single symbols."""
         alphabet = select(model.outputs, 0)
-        tree = {(): model.start[0]} | {(symbol,): row for symbol, row in enumerate(model.matrix[0])}
-        return cls(alphabet, Automaton.of(tree), alphabet, model.start)
+        tree: dict[Context, Array] = {(symbol,): row for symbol, row in enumerate(model.matrix[0])}
+        return cls(alphabet, Automaton.of({(): model.start[0], **tree}), alphabet, model.start)
 
     @property
     def transitions(self) -> Sparse:

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from vlmm_ros.arrays import Array
 from vlmm_ros.evaluation.baselines import PUBLISHED, MarkovBaseline
 from vlmm_ros.evaluation.experiments import movements
 from vlmm_ros.evaluation.experiments.gaps import Gap, Methods, busiest_hand, error_table, mean_errors, split
@@ -22,7 +23,7 @@ def run(rng: np.random.Generator, data: list[Trajectory] | None = None) -> Outco
     learned = methods.markov[PUBLISHED]
     methods.all[PUBLISHED] = methods.markov[PUBLISHED] = uniform = MarkovBaseline(learned.model.with_uniform_start())
 
-    def columns(paths: list[np.ndarray]) -> dict[str, dict[str, np.ndarray]]:
+    def columns(paths: list[Array]) -> dict[str, dict[str, Array]]:
         gaps = {f"from step {first}": [Gap.of(path, first, STEPS) for path in paths] for first in FIRST_HIDDEN}
         # A real recording may not have begun to circle by then.
         gaps["halfway"] = [Gap.of(path, len(path) // 2, STEPS) for path in paths]
@@ -31,7 +32,7 @@ def run(rng: np.random.Generator, data: list[Trajectory] | None = None) -> Outco
     unseen = columns(held_out)
     figure, grid = panels(len(unseen), 3)
     for (name, curves), first, row in zip(unseen.items(), (*FIRST_HIDDEN, len(held_out[0]) // 2), grid, strict=True):
-        methods.draw_paths(row[0], Gap.of(held_out[0], first, STEPS), (0, 1))
+        methods.draw_paths(row[0], Gap.of(held_out[0], first, STEPS), "x", "y")
         methods.draw_errors(row[1], row[2], curves)
         row[0].set_title(f"hidden {name}: one path", loc="left", fontsize=10)
         row[1].set_title(f"all {len(held_out)} held-out paths", loc="left", fontsize=10)

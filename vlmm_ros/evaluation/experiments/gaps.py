@@ -58,18 +58,24 @@ class Methods:
         lengths = [len(context) for context in automaton.contexts]
         return {PUBLISHED: {"states": len(automaton), "shortest context": min(lengths), "longest": max(lengths)}}
 
-    def draw_paths(self, axes: Axes, gap: Gap, shown: tuple[int, int]) -> None:
-        """Figure 6a, on two of the D axes."""
-        truth = np.concatenate([gap.past[-2 * len(gap.hidden) :], gap.hidden])[:, shown]
-        axes.plot(*truth.T, color=FAINT, linewidth=4)
-        axes.plot(*gap.hidden[:, shown].T, ".", color=INK, markersize=4, zorder=9)
+    def draw_paths(self, axes: Axes, gap: Gap, across: str, up: str) -> None:
+        """Figures 6a and 10, on two of the axes "step", "x", "y" and "z". Thin lines are samples."""
+        shown = [["step", *"xyz"].index(name) for name in (across, up)]
+
+        def points(path: Array, first: int = len(gap.past)) -> Array:
+            return np.vstack([first + np.arange(len(path)), path.T])[shown]
+
+        truth = points(np.concatenate(gap), 0)[:, -3 * len(gap.hidden) :]
+        axes.plot(*truth, color=FAINT, linewidth=4)
+        axes.plot(*points(gap.hidden), ".", color=INK, markersize=4, zorder=9)
         for name, method in self.all.items():
-            axes.plot(*method(gap.past, len(gap.hidden))[:, shown].T, color=self.colours[name], linewidth=1.8)
+            axes.plot(*points(method(gap.past, len(gap.hidden))), color=self.colours[name], linewidth=1.8)
         for name, method in self.markov.items():
-            axes.plot(*self._sample(method, gap, DRAWN)[..., shown].T, color=self.colours[name], lw=0.6, alpha=0.5)
-        (x, y), half = (truth.max(0) + truth.min(0)) / 2, 0.9 * np.ptp(truth, axis=0).max() or 1.0
-        style(axes, xlabel=f"{'xyz'[shown[0]]}, m", ylabel=f"{'xyz'[shown[1]]}, m")
-        axes.set(xlim=(x - half, x + half), ylim=(y - half, y + half), aspect="equal")
+            for path in self._sample(method, gap, DRAWN):
+                axes.plot(*points(path), color=self.colours[name], linewidth=0.6, alpha=0.5)
+        margins = 0.4 * np.ptp(truth, axis=1) + 1 / CM
+        xlim, ylim = zip(truth.min(1) - margins, truth.max(1) + margins, strict=True)
+        style(axes, xlabel=across, ylabel=up).set(xlim=xlim, ylim=ylim)
 
     def draw_errors(self, by_step: Axes, means: Axes, curves: dict[str, Array]) -> None:
         """Figures 6b and 6c. Constant acceleration soon runs off the scale."""

@@ -33,10 +33,10 @@ def run(rng: np.random.Generator) -> Outcome:
         model = em.train(start, data, prior).best().model
         table[str(states)] = {name: model.score(each).sum() / sum(map(len, each)) for name, each in tests.items()}
 
-    figure, ((axes,),) = panels(1, 1, 6)
+    figure, ((axes,),) = panels(1, 1, 8)
     for name in tests:
         axes.plot(STATES, [row[name] for row in table.values()], "o-", label=name)
-    style(axes, xlabel="hidden states", ylabel="log likelihood a frame").legend(frameon=False)
+    style(axes, xlabel="hidden states", ylabel="log likelihood a frame").legend(frameon=False, bbox_to_anchor=(1, 1))
     return Outcome({"Log likelihood a frame, by the number of hidden states": table}, {"states": figure})
 
 

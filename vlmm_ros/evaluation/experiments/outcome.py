@@ -1,4 +1,4 @@
-"""What an experiment hands back: tables and figures."""
+"""What an experiment hands back, tables and figures, and what several of them use to fill these."""
 
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
@@ -15,8 +15,8 @@ PRODUCT = "product defaults"
 
 
 class Outcome(NamedTuple):
-    tables: dict[str, Table]  # by title
-    figures: dict[str, Figure]  # by the end of the file's name
+    tables: Mapping[str, Table]  # by title
+    figures: Mapping[str, Figure]  # by the end of the file's name
 
     def lines(self) -> Iterator[str]:
         for title, table in self.tables.items():

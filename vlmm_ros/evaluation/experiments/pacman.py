@@ -24,16 +24,16 @@ CORNER = (3, 8)  # where they start, so that the cross is centred
 PRIORS = {"uniform": None, "first order": Growth(depth=1), "VLMM": Growth(depth=5, threshold=1e-3, max_states=211)}
 """The paper states no threshold here, so the VLMM is held to the size that it reports."""
 
-NOISES = (0.75, 1.0, 1.15)
+NOISES = (0.75, 1.0, 1.1)
 """The brightest that the background gets, where the sprite is 1."""
 
-SEEDS, COMPARED_ITERATIONS = 3, 40
-"""The priors are compared on shorter runs. The clusters have settled by then, and only the noise estimate moves on."""
+SEEDS, COMPARED_ITERATIONS = 3, 25
+"""The priors are compared on shorter runs, to keep the time down."""
 
 
 def run(rng: np.random.Generator) -> Outcome:
     frames = film(1.0, rng)
-    paper = train_jointly(frames, TransformedMixture.random(frames, CLUSTERS, rng), ITERATIONS, PRIORS["VLMM"])
+    paper = train_jointly(frames, TransformedMixture.start(frames, CLUSTERS, rng), ITERATIONS, PRIORS["VLMM"])
     accuracy, log_likelihood = _score(paper, frames, film(1.0, rng))
     task = {
         "direction right, %": accuracy,
@@ -44,7 +44,7 @@ def run(rng: np.random.Generator) -> Outcome:
     scores: dict[tuple[float, str], list[tuple[float, float]]] = {}
     for noise in NOISES * SEEDS:
         frames, held_out = film(noise, rng), film(noise, rng)
-        start = TransformedMixture.random(frames, CLUSTERS, rng)
+        start = TransformedMixture.start(frames, CLUSTERS, rng)
         for prior, growth in PRIORS.items():
             fit = train_jointly(frames, start, COMPARED_ITERATIONS, growth)
             scores.setdefault((noise, prior), []).append(_score(fit, frames, held_out))

@@ -27,8 +27,7 @@ def run(rng: np.random.Generator, data: list[Trajectory] | None = None) -> Outco
     curves = methods.curves(gaps)
 
     figure, (row,) = panels(1, 3)
-    second, widest = np.ptp(held_out[0], axis=0).argsort()[-2:]
-    methods.draw_paths(row[0], gaps[0], (widest, second))
+    methods.draw_paths(row[0], gaps[0], "step", "xyz"[np.ptp(held_out[0], axis=0).argmax()])
     methods.draw_errors(row[1], row[2], curves)
     row[0].set_title("one path", loc="left", fontsize=10)
     row[1].set_title(f"all {len(held_out)} held-out paths", loc="left", fontsize=10)

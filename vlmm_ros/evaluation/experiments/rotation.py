@@ -24,7 +24,7 @@ def run(rng: np.random.Generator) -> Outcome:
         {"plain": frames, "log-polar": log_polar(frames, SIZE, SIZE)}.items(), grid, strict=True
     ):
         seen = images[:FRAMES]
-        mixture = train_jointly(seen, TransformedMixture.random(seen, CLUSTERS, rng), ITERATIONS).mixture
+        mixture = train_jointly(seen, TransformedMixture.start(seen, CLUSTERS, rng), ITERATIONS).mixture
         table[name] = {"shape right, %": named_right(mixture.log_likelihoods(images).argmax(1), kinds)}
         for index, (axes, image) in enumerate(zip(row, [*seen[:CLUSTERS], *mixture.means], strict=True)):
             axes.imshow(image, cmap="gray", vmin=0, vmax=1)
@@ -34,8 +34,8 @@ def run(rng: np.random.Generator) -> Outcome:
 
 
 def _stars(points: Array, rng: np.random.Generator) -> Array:
-    """(T, SIZE, SIZE) noisy stars with these numbers of points, at random turns and sizes."""
+    """(T, SIZE, SIZE) noisy outlines of stars with these numbers of points, at random turns and sizes."""
     y, x = np.indices((SIZE, SIZE)) - (SIZE - 1) / 2
-    turn, size = rng.uniform(0, 2 * np.pi, (len(points), 1, 1)), rng.uniform(5, 11, (len(points), 1, 1))
+    turn, size = rng.uniform(0, 2 * np.pi, (len(points), 1, 1)), rng.uniform(5, 9.5, (len(points), 1, 1))
     outline = size * (1 + 0.35 * np.cos(points[:, None, None] * (np.arctan2(y, x) - turn)))
-    return rng.normal(np.hypot(x, y) < outline, 0.1)
+    return rng.normal(np.abs(np.hypot(x, y) / outline - 1) < 0.2, 0.1).astype(np.float32)

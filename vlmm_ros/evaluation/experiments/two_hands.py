@@ -1,7 +1,6 @@
 """Brand et al., section 4 (figures 2 and 3): conventional, linked and coupled HMMs on two-handed gestures."""
 
-from collections.abc import Sequence
-from itertools import cycle
+from itertools import compress, cycle
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -73,7 +72,7 @@ def run(rng: np.random.Generator, data: list[Trajectory] | None = None) -> Outco
         for name, architecture in ARCHITECTURES.items()
     }
     right = {name: np.argmax([each.scores for each in models], 0) == truth for name, models in trained.items()}
-    model, _ = training.train(_where(examples, taught))
+    model, _ = training.train(list(compress(examples, taught)))
     right[PRODUCT] = np.array([answer.best for answer in classify(model, examples)]) == np.array(labels)[truth]
     accuracy = {
         name: {"all, as in the paper": 100 * each.mean(), "held out": 100 * each[~taught].mean()}
@@ -95,10 +94,6 @@ def _preprocessed(example: Trajectory) -> Array:
     return low_pass(spline_resample(example.times, positions.reshape(len(positions), -1)))
 
 
-def _where(items: Sequence[Any], mask: Array) -> list[Any]:
-    return [items[index] for index in np.flatnonzero(mask)]
-
-
 def _train(
     architecture: Architecture,
     states: tuple[int, ...],
@@ -107,7 +102,7 @@ def _train(
     held_out: Array,
     rng: np.random.Generator,
 ) -> Trained:
-    examples = _where(paths, taught)
+    examples = list(compress(paths, taught))
     data, prior = Sequences.shared(examples), Prior.pooled(examples)
     width = paths[0].shape[1] // len(states)
     columns = [slice(chain * width, (chain + 1) * width) for chain in range(len(states))]
@@ -117,7 +112,9 @@ def _train(
     ]
     start: Any = architecture.chains.of(*chains) if architecture.chains else chains[0]
     fit = em.train(start, data, prior, step=architecture.step)
-    return Trained(fit, _viterbi(fit.best().model, paths)[0], _viterbi(fit.model, _where(paths, held_out)).mean(1))
+    return Trained(
+        fit, _viterbi(fit.best().model, paths)[0], _viterbi(fit.model, list(compress(paths, held_out))).mean(1)
+    )
 
 
 def _viterbi(model: Any, paths: list[Array]) -> Array:
