@@ -12,7 +12,7 @@ def test_the_umbrella_example_of_russell_and_norvig():
     evidence = Evidence.from_logs(np.log(likelihoods)[None, :, None])
     problem = np.array([[0.5, 0.5]]), Dense(np.array([[[0.7, 0.3], [0.3, 0.7]]])), evidence, np.array([[5]])
     smoothed = forward_backward(*problem)
-    assert smoothed.filtered.log_likelihoods.sum() == pytest.approx(-3.3725, abs=5e-5)
+    assert smoothed.log_likelihoods.item() == pytest.approx(-3.3725, abs=5e-5)
     assert_allclose(smoothed.posteriors[0, :, 0, 0], [0.8673, 0.8204, 0.3075, 0.8204, 0.8673], atol=5e-5)
     assert viterbi(*problem).paths.ravel().tolist() == [0, 0, 1, 0, 0]
 
@@ -37,7 +37,7 @@ def test_a_ragged_batch_agrees_with_every_path_enumerated(seed, sparse, enumerat
     for (member, sequence), length in np.ndenumerate(lengths):
         truth = enumerate_paths(start[member], matrix[member], np.exp(logs[member, :length, sequence]))
         counts[member] += truth.counts
-        assert smoothed.filtered.log_likelihoods[member, :, sequence].sum() == pytest.approx(truth.log_likelihood)
+        assert smoothed.log_likelihoods[member, sequence] == pytest.approx(truth.log_likelihood)
         assert_allclose(smoothed.posteriors[member, :length, sequence], truth.posteriors, atol=1e-12)
         assert not smoothed.posteriors[member, length:, sequence].any()
         assert_array_equal(decoded.paths[member, :, sequence], [*truth.path, *[-1] * (5 - length)])
@@ -49,6 +49,6 @@ def test_a_long_sequence_that_the_model_calls_impossible_stays_finite():
     logs = np.tile([[-1e6, 0.0], [0.0, -1e6]], (200, 1))[None, :, None]
     problem = np.array([[1.0, 0.0]]), Dense(np.eye(2)[None]), Evidence.from_logs(logs), np.array([[400]])
     smoothed = forward_backward(*problem)
-    assert -1e6 < smoothed.filtered.log_likelihoods.sum() < -1e4
+    assert -1e6 < smoothed.log_likelihoods.item() < -1e4
     assert_allclose(smoothed.posteriors.sum(-1), 1)
     assert np.isfinite(viterbi(*problem).log_likelihoods).all()

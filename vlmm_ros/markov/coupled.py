@@ -20,7 +20,7 @@ from vlmm_ros.errors import InputError
 from vlmm_ros.markov.batch import Sequences
 from vlmm_ros.markov.gaussians import Gaussians
 from vlmm_ros.markov.hmm import HMM, output_evidence
-from vlmm_ros.markov.inference import Evidence
+from vlmm_ros.markov.inference import Evidence, Smoothed
 from vlmm_ros.markov.model import MarkovModel
 from vlmm_ros.markov.prior import Prior
 from vlmm_ros.markov.probability import normalised, require_distributions
@@ -84,18 +84,20 @@ class TwoChains(MarkovModel):
     def _step(self: Self, sequences: Sequences, prior: Prior, fit: TableFit) -> tuple[Self, Array]:
         smoothed, matrix = self.smooth(sequences), self.transitions.matrix
         counts = prior.smoothed(smoothed.transition_counts(matrix), matrix).reshape(self.joint.shape)
-        posteriors = smoothed.posteriors.reshape(len(self), -1, self.start.shape[1])
-        objective = smoothed.filtered.log_likelihoods.sum((1, 2))
-        objective += prior.log_density(self.start) + prior.log_density(matrix)
+        objective = smoothed.log_likelihoods.sum(1) + prior.log_density(self.start) + prior.log_density(matrix)
 
         outputs = []
-        states = np.indices(counts.shape[1:3]).reshape(2, -1)
-        for old, own_state, columns in zip((self.a, self.b), states, self._columns, strict=True):
-            marginals = posteriors @ np.eye(old.shape[1])[own_state]
-            outputs.append(old.refitted(sequences.points[..., columns], marginals, prior.columns(columns)))
+        for old, weights, columns in zip((self.a, self.b), self._marginals(smoothed), self._columns, strict=True):
+            outputs.append(old.refitted(sequences.points[..., columns], weights, prior.columns(columns)))
             objective += old.log_prior(prior.columns(columns))
         start = normalised(prior.smoothed(smoothed.posteriors[:, 0].sum(1), self.start))
         return replace(self, start=start, a=outputs[0], b=outputs[1], **self._tables(counts, fit)), objective
+
+    def _marginals(self, smoothed: Smoothed) -> list[Array]:
+        """The (B, T * S, I) and (B, T * S, K) posteriors of each chain, in one pass over the joint ones."""
+        of_a, of_b = np.eye(self.a.shape[1]), np.eye(self.b.shape[1])
+        membership = np.hstack([of_a.repeat(len(of_b), 0), np.tile(of_b, (len(of_a), 1))])
+        return np.split(smoothed.posteriors.reshape(len(self), -1, len(membership)) @ membership, [len(of_a)], -1)
 
     @property
     def _columns(self) -> tuple[slice, slice]:

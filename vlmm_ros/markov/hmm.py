@@ -54,7 +54,7 @@ class HMM(MarkovModel):
             outputs=self.outputs.refitted(sequences.points, weights, prior),
         )
         log_prior = prior.log_density(self.start) + prior.log_density(self.matrix) + self.outputs.log_prior(prior)
-        return following, smoothed.filtered.log_likelihoods.sum((1, 2)) + log_prior
+        return following, smoothed.log_likelihoods.sum(1) + log_prior
 
 
 def output_evidence(outputs: Gaussians, values: Array) -> Evidence:

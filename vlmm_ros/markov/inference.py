@@ -42,14 +42,15 @@ class Filtered(NamedTuple):
 
 
 class Smoothed(NamedTuple):
-    filtered: Filtered
+    log_likelihoods: Array  # (B, S) of each sequence
+    beliefs: Array  # (B, T, S, K) given the frames so far
     posteriors: Array  # (B, T, S, K) given the whole sequence; 0 for padding
     gains: Array  # (B, T, S, K) posteriors over predicted
 
     def transition_counts(self, matrix: Array) -> Array:
         """(B, K, K) expected uses of each of the dense transitions that were inferred with."""
         members, _, _, states = self.gains.shape
-        before = self.filtered.beliefs[:, :-1].reshape(members, -1, states)
+        before = self.beliefs[:, :-1].reshape(members, -1, states)
         return matrix * (before.swapaxes(1, 2) @ self.gains[:, 1:].reshape(members, -1, states))
 
 
@@ -68,12 +69,8 @@ def condition(likelihoods: Array, predicted: Array) -> Array:
 
 def forward(start: Array, transitions: Transitions, evidence: Evidence) -> Filtered:
     """Filter from the (B, K) distribution `start`."""
-    beliefs = _by_time(evidence.relative).copy()
-    predicted, scales = np.empty_like(beliefs), np.empty((*beliefs.shape[:-1], 1))
-    for t, belief in enumerate(beliefs):
-        predicted[t] = transitions.advance(beliefs[t - 1]) if t else start[:, None] + LEAK
-        scales[t] = condition(belief, predicted[t])
-    return Filtered(_by_time(predicted), _by_time(beliefs), np.log(_by_time(scales[..., 0])) + evidence.log_best)
+    predicted, beliefs = _trellises(2, evidence)
+    return Filtered(predicted, beliefs, _filter(start, transitions, evidence, predicted, beliefs))
 
 
 def forward_backward(start: Array, transitions: Transitions, evidence: Evidence, lengths: Array) -> Smoothed:
@@ -81,17 +78,17 @@ def forward_backward(start: Array, transitions: Transitions, evidence: Evidence,
 
     The backward pass carries posteriors over predictions, not Rabiner's betas, which overflow in unlikely states.
     """
-    filtered = forward(start, transitions, evidence)
-    gains = _by_time(filtered.beliefs) / _by_time(filtered.predicted)
+    gains, beliefs, posteriors = _trellises(3, evidence)
+    log_likelihoods = _filter(start, transitions, evidence, gains, beliefs)  # `gains` begin as the predictions
     ends = set(lengths.ravel().tolist())
-    future = np.zeros_like(gains[0])
-    for t in reversed(range(len(gains))):
+    for t in reversed(range(frames := gains.shape[1])):
+        posterior, gain = posteriors[:, t], gains[:, t]
+        posterior[:] = transitions.expect(gains[:, t + 1]) if t + 1 < frames else 0.0
         if t + 1 in ends:
-            future += (lengths == t + 1)[..., None]
-        gains[t] *= future
-        future = transitions.expect(gains[t])
-    gains = _by_time(gains).copy()
-    return Smoothed(filtered, np.multiply(gains, filtered.predicted, order="C"), gains)
+            posterior += (lengths == t + 1)[..., None]
+        posterior *= beliefs[:, t]
+        np.divide(posterior, gain, out=gain)
+    return Smoothed(log_likelihoods.sum(1), beliefs, posteriors, gains)
 
 
 def viterbi(start: Array, transitions: Transitions, evidence: Evidence, lengths: Array) -> Decoded:
@@ -112,6 +109,21 @@ def viterbi(start: Array, transitions: Transitions, evidence: Evidence, lengths:
     return Decoded(paths, best)
 
 
-def _by_time(array: Array) -> Array:
-    """Swap B and T. The recursions keep each frame together in memory, which makes them twice as fast."""
-    return array.swapaxes(0, 1)
+def _trellises(count: int, evidence: Evidence) -> Array:
+    """Empty (count, B, T, S, K) arrays.
+
+    In memory the axes run T, S, B, K: each frame lies together for the recursions, and a member's frames are still
+    one matrix for the statistics. They are one block, which the allocator reuses from one EM step to the next.
+    """
+    members, frames, sequences, states = evidence.relative.shape
+    return np.empty((count, frames, sequences, members, states)).transpose(0, 3, 1, 2, 4)
+
+
+def _filter(start: Array, transitions: Transitions, evidence: Evidence, predicted: Array, beliefs: Array) -> Array:
+    """Fill the two trellises, and return the (B, T, S) log likelihoods."""
+    beliefs[:] = evidence.relative
+    scales = np.empty((*beliefs.shape[:-1], 1))
+    for t in range(beliefs.shape[1]):
+        predicted[:, t] = transitions.advance(beliefs[:, t - 1]) if t else start[:, None] + LEAK
+        scales[:, t] = condition(beliefs[:, t], predicted[:, t])
+    return np.log(scales[..., 0]) + evidence.log_best
