@@ -21,14 +21,19 @@ from rclpy.executors import SingleThreadedExecutor
 from rclpy.parameter import Parameter
 
 from vlmm_ros import messages, msg
-from vlmm_ros.tracking.types import Detections, State
+from vlmm_ros.evaluation.comparison import compare
+from vlmm_ros.evaluation.log import TrackLog
+from vlmm_ros.evaluation.tracking import find_occlusions, labels_kept
+from vlmm_ros.evaluation.truth import scene_truth
+from vlmm_ros.messages import read_stamp
+from vlmm_ros.tracking.types import Detections, Forecasts
 
-DEADLINE = 90.0  # s; only a failing test waits this long
+DEADLINE = float(os.environ.get("VLMM_TEST_DEADLINE", 120))  # s; only a failing test waits this long
 RETRY = 0.1  # s between attempts, while DDS is still matching
 LIFETIME = {"lifetime": 1.5, "max_lifetime": 1.5}  # s; equal, so that feedback earns a hidden track no longer life
 READERS = {
     "hands": (msg.HandArray, messages.read_hands),
-    "predictions": (msg.PredictionArray, messages.read_predictions),
+    "predictions": (msg.PredictionArray, lambda each: Forecasts(read_stamp(each.header.stamp), each.epoch, ())),
     "gestures": (msg.Gesture, messages.read_gesture),
     "two_hand_gestures": (msg.Gesture, messages.read_gesture),
     "gesture_candidates": (msg.Gesture, messages.read_gesture),
@@ -171,8 +176,8 @@ class Graph:
         local = {name for name, process in self.nodes.items() if not process.host}
         if "gesture_recognizer" in local:
             self.until(lambda: self.answered("predictions", observation.t))
-        for name in local & {"two_hand_classifier", "gesture_teacher"}:
-            # These answer no frame. A node takes one message from each queue in turn, so a call holds us back.
+        for name in local - {"hand_tracker"}:
+            # A node's reply comes after all that it published, and it serves each of its queues in turn.
             self.call(ListParameters, f"{name}/list_parameters", ListParameters.Request(), self.nodes[name].exited)
         return self.heard["hands"][-1]
 
@@ -215,29 +220,16 @@ def restamped(observation, t):
     return replace(observation, t=t, depth=observation.depth and replace(observation.depth, t=t))
 
 
-def hidden_frames(scene):
-    return [index for index in range(len(scene)) if not all(hand.visible for hand in scene.truth(index))]
-
-
-def label_survives(scene, tracked):
-    """Whether the hand that the scene hides has the same id a little before and a little after."""
-    hidden = hidden_frames(scene)
-    [hand] = [hand.id for hand in scene.truth(hidden[0]) if not hand.visible]
-
-    def id_at(t):
-        hands = min(tracked, key=lambda each: abs(each.t - t))
-        truth = scene.truth(round(hands.t * scene.camera.rate))[hand]
-        seen = [each for each in hands.hands if each.state is State.SEEN]
-        [found] = [each for each in seen if math.dist(each.position, truth.position) < 0.1]
-        return found.id
-
-    return id_at(scene.times[hidden[0]] - 0.4) == id_at(scene.times[hidden[-1]] + 0.4)
+def labels_survive(scene, tracked):
+    """For each of the scene's occlusions, whether the hand has the same id before and after."""
+    comparison = compare(scene_truth(scene), TrackLog.of(tracked))
+    return labels_kept(comparison, find_occlusions([comparison]))
 
 
 def assert_same_tracks(found, expected):
-    """Equal stamps, ids, sides and states, and seen positions within a millimetre."""
+    """Equal stamps, ids, sides and states, and positions within a millimetre."""
     for ours, theirs in zip(found, expected, strict=True):
         assert abs(ours.t - theirs.t) < 1e-6
         assert [hand[:3] for hand in ours.hands] == [hand[:3] for hand in theirs.hands], ours.t
         for one, other in zip(ours.hands, theirs.hands, strict=True):
-            assert math.dist(one.position, other.position) < (0.001 if one.state is State.SEEN else 0.05), ours.t
+            assert math.dist(one.position, other.position) < 0.001, ours.t

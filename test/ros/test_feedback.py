@@ -7,7 +7,7 @@ import pytest
 
 pytest.importorskip("vlmm_ros.msg", reason="needs ROS and the built package: run `make test`")
 
-from harness import LIFETIME, assert_same_tracks, hidden_frames, label_survives
+from harness import LIFETIME, assert_same_tracks, labels_survive
 
 from vlmm_ros.gestures.model import Model
 from vlmm_ros.pipeline import Pipeline
@@ -19,13 +19,14 @@ from vlmm_ros.tracking.types import State
 
 def test_feedback_keeps_a_label_that_the_tracker_alone_loses(closed_loop, open_loop, occlusion):
     scene, frames = occlusion
-    assert len(hidden_frames(scene)) >= 25
+    hidden = [index for index in range(len(scene)) if not scene.truth(index)[1].visible]
+    assert len(hidden) == hidden[-1] - hidden[0] + 1 >= 25
     open_loop.connect(frames[0])
     with_feedback, without = closed_loop.play(frames).hands, open_loop.play(frames).hands
 
-    assert label_survives(scene, with_feedback)
-    assert not label_survives(scene, without)
-    assert State.PREDICTED in {hand.state for hand in with_feedback[hidden_frames(scene)[12]].hands}
+    assert labels_survive(scene, with_feedback) == [True, True]
+    assert not any(labels_survive(scene, without))
+    assert State.PREDICTED in {hand.state for hand in with_feedback[hidden[12]].hands}
 
 
 def test_a_looping_bag_gives_the_offline_results_on_each_pass(closed_loop, performance, model_file, tmp_path):
@@ -72,7 +73,7 @@ def test_the_others_carry_on_without_the_recognisers_and_the_loop_closes_again(c
     for name in names:
         closed_loop.start(name, use_sim_time=True, model=model_file)
     closed_loop.connect(frames[0])
-    assert label_survives(scene, closed_loop.play(frames).hands)
+    assert labels_survive(scene, closed_loop.play(frames).hands) == [True, True]
 
 
 def test_a_restarted_tracker_inherits_nothing(closed_loop, occlusion):
@@ -86,4 +87,4 @@ def test_a_restarted_tracker_inherits_nothing(closed_loop, occlusion):
     after = closed_loop.play(frames).hands
     assert closed_loop.heard["predictions"][-1].epoch == after[-1].epoch
     assert_same_tracks(after[:90], before)
-    assert label_survives(scene, after)
+    assert labels_survive(scene, after) == [True, True]

@@ -18,7 +18,7 @@ import pytest
 pytest.importorskip("vlmm_ros.msg", reason="needs ROS and the built package: run `make test`")
 
 import rclpy
-from harness import DEADLINE, LIFETIME, Graph, label_survives
+from harness import DEADLINE, LIFETIME, Graph, labels_survive
 from rclpy.qos import qos_profile_sensor_data
 
 from vlmm_ros import messages, msg
@@ -26,7 +26,12 @@ from vlmm_ros.nodes.transport import image_profile
 from vlmm_ros.simulation.camera import Camera
 from vlmm_ros.simulation.scripts import occlusion_scene
 
-DELAY_MS, LOSS_PERCENT = 50, 10  # each way, so feedback comes 100 ms late and is lost twice as often
+DELAY_MS, LOSS_PERCENT = 50, 10  # each way, so feedback comes 100 ms late
+SET_UP = """link set lo up
+tuntap add cable mode tap
+address add 192.0.2.{host}/24 dev cable
+link set cable up
+"""
 
 
 @pytest.fixture
@@ -43,7 +48,7 @@ def hosts(tmp_path_factory):
             if subprocess.run(["ip", "netns", "add", name], capture_output=True).returncode:
                 pytest.skip("may not make network namespaces")
             stack.callback(subprocess.run, ["ip", "netns", "delete", name])
-            steps = f"link set lo up\ntuntap add cable mode tap\naddress add 192.0.2.{number}/24 dev cable\nlink set cable up"
+            steps = SET_UP.format(host=number)
             if subprocess.run(["ip", "-n", name, "-batch", "-"], input=steps.encode(), capture_output=True).returncode:
                 pytest.skip("may not make tap devices")
 
@@ -70,8 +75,8 @@ def test_labels_are_kept_with_late_and_lost_feedback(ros, hosts, tmp_path):
 
     result = json.loads((tmp_path / "result.json").read_text())
     assert result["delay"] >= 2 * DELAY_MS / 1000
-    assert 0.5 < result["answered"] < 0.95
-    assert result["label kept"]
+    assert 0.2 < result["answered"] < 0.9  # a forecast fills several packets, and needs them all
+    assert result["labels kept"] == [True, True]
 
 
 def drive(server):
@@ -94,7 +99,7 @@ def drive(server):
             sent[round(frame.t, 6)] = start = monotonic()
             tracked.append(graph.step(frame))
             graph.spin(lambda: False, start + 1 / scene.camera.rate - monotonic())
-    return {"label kept": label_survives(scene, tracked), "delay": median(delays), "answered": len(delays) / len(sent)}
+    return {"labels kept": labels_survive(scene, tracked), "delay": median(delays), "answered": len(delays) / len(sent)}
 
 
 if __name__ == "__main__":

@@ -71,26 +71,35 @@ class Camera:
 
     def __init__(self, node: BaseNode[HandTrackerSettings], on_frame: Callable[[Frame], None]) -> None:
         self._node, self._on_frame = node, on_frame
-        self._assembler = assembler = FrameAssembler(warn=partial(node.complain, "camera"))
-        node.listen(CameraInfo, "camera_info", partial(self._add, assembler.add_info), NEWEST, required=False)
-        node.listen(PoseStamped, "camera_pose", partial(self._add, assembler.add_pose), required=False)
-        self._depth = ImageInput(node, "depth", "compressedDepth", partial(self._add, assembler.add_depth))
+        node.listen(CameraInfo, "camera_info", partial(self._add, FrameAssembler.add_info), NEWEST, required=False)
+        node.listen(PoseStamped, "camera_pose", partial(self._add, FrameAssembler.add_pose), required=False)
+        self._depth = ImageInput(node, "depth", "compressedDepth", partial(self._add, FrameAssembler.add_depth))
         self._image = ImageInput(node, "image", "compressed", self._on_image)
+        self.reset()
         node.every(FOLLOW_PERIOD, self._follow)
+
+    def reset(self) -> None:
+        """Forget the lens, and that there was any depth or pose."""
+        self._assembler = FrameAssembler(warn=partial(self._node.complain, "camera"))
+        self._expect()
 
     def _on_image(self, message: Any) -> None:
         if not self._node.traffic["image"].alive:
             self._expect()  # the camera may have appeared since the last look
-        self._add(self._assembler.add_image, message)
+        self._add(FrameAssembler.add_image, message)
 
-    def _add(self, add: Callable[[Any], list[Frame]], message: Any) -> None:
-        for frame in add(message):
+    def _add(self, add: Callable[[FrameAssembler, Any], list[Frame]], message: Any) -> None:
+        self._deliver(add(self._assembler, message))
+
+    def _deliver(self, frames: list[Frame]) -> None:
+        for frame in frames:
             self._node.attempt("image", self._on_frame, frame)
 
     def _follow(self) -> None:
         self._image.follow()
         self._depth.follow()
         self._expect()
+        self._deliver(self._assembler.ready())
 
     def _expect(self) -> None:
         info, pose = (self._node.count_publishers(self._node.traffic[n].topic) for n in ("camera_info", "camera_pose"))

@@ -31,15 +31,14 @@ class HandTrackerNode(BaseNode[HandTrackerSettings]):
     def __init__(self) -> None:
         super().__init__("hand_tracker", HandTrackerSettings(), adjustable=True)
         self._tf: TfPoses | None = None
-        self.adjust(self.settings)
         self._forecasts: Forecasts | None = None
-        self._size: tuple[int, int] | None = None
         self._cadence = Cadence()
         self._hands_out = self.create_publisher(msg.HandArray, "hands", RELIABLE)
         self._debug_out = self.create_publisher(Image, "debug_image", 1)
         self.listen(msg.PredictionArray, "predictions", self._on_predictions, NEWEST, required=False)
         self.listen(PoseArray, "detections", self._on_detections, required=False)
-        Camera(self, self._on_frame)
+        self._camera = Camera(self, self._on_frame)
+        self.adjust(self.settings)
 
     def adjust(self, settings: HandTrackerSettings) -> None:
         if settings.fixed_frame and not self._tf:
@@ -51,6 +50,8 @@ class HandTrackerNode(BaseNode[HandTrackerSettings]):
         self._tracker = HandTracker(settings, epoch=random.getrandbits(EPOCH_BITS))
         self._overlay = Overlay(mirrored=settings.mirrored)
         self._hands: Hands | None = None
+        self._size: tuple[int, int] | None = None
+        self._camera.reset()
 
     def awaited(self) -> str:
         inputs = self.traffic["image"], self.traffic["detections"]
