@@ -4,16 +4,19 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
+import cv2
+
 from vlmm_ros.arrays import Array
-from vlmm_ros.vision.arms import Arm, Expectation, find_arms
-from vlmm_ros.vision.blobs import face_width_for
+from vlmm_ros.vision.arms import NO_HAND, Arm, Expectation, find_arms
+from vlmm_ros.vision.blobs import face_width_for, patch_under
 from vlmm_ros.vision.evidence import Evidence, Segmenter, draw_arm
 from vlmm_ros.vision.heads import Head
 
 _SPREAD = 0.6  # face widths by which a hand may miss its forecast, beyond the forecast's own radius
 _TRUST_TIME = 0.3  # seconds in which a hidden hand loses its claim on faint evidence
 _STILL_WAIT = 0.5  # seconds between searches for hands that have never moved
-_STILL_MARGIN = 0.1  # what such a hand must score beyond any other new one
+_STILL_MARGIN = 0.2  # what such a hand must score beyond any other new one
+_MOST_AREA, _MOST_LENGTH = 7.0, 6.0  # of two bare arms, in face widths
 _SIZE_TIME = 0.5  # seconds over which the size of a person with no face is averaged
 
 
@@ -70,17 +73,18 @@ class People:
             if not person.width:
                 continue
             expectations = [
-                hand and _expectation(hand, *expected[hand.id], person.width, previous) for hand in person.hands
+                _expectation(hand, *expected[hand.id], person.width, previous) if hand else NO_HAND
+                for hand in person.hands
             ]
             taken = [(find.arm, find.person.width) for find in finds] + self._arms_after(person, previous)
-            head = person.head.place if person.head else None
-            arms = find_arms(*_without(evidence, taken), person.width, head, expectations)
+            head = person.head
+            arms = find_arms(_without(evidence, taken), person.width, head, expectations)
             vacant = [side for side in (0, 1) if not arms[side] and not person.hands[side]]
             if head is not None and vacant and (still or t >= self._looked_for_still + _STILL_WAIT):
                 still, self._looked_for_still = still or segmenter.by_colour_alone(), t
                 rest = _without(still, taken + [(arm, person.width) for arm in arms if arm])
-                for side, arm in enumerate(find_arms(*rest, person.width, head, [None, None])):
-                    if arm and side in vacant and _is_still_hand(arm, person.width, still.skin):
+                for side, arm in enumerate(find_arms(rest, person.width, head, [NO_HAND] * 2)):
+                    if arm and side in vacant and _is_still_hand(arm, person.head, still.skin):
                         arms[side] = arm
                         segmenter.lift_off(arm, person.width, still.skin)
             finds += [Find(person, side, arm) for side, arm in enumerate(arms) if arm]
@@ -129,17 +133,18 @@ def _expectation(hand: Hypothesis, place: complex, radius: float, width: float, 
     return Expectation(place, _SPREAD * width + radius / 2, hand.arm.heading, trust)
 
 
-def _without(evidence: Evidence, arms: Sequence[tuple[Arm, float]]) -> Evidence:
+def _without(evidence: Evidence, arms: Sequence[tuple[Arm, float]]) -> Array:
     if not arms:
-        return evidence
+        return cv2.merge(evidence)
     skin = evidence.skin.copy()
     for arm, width in arms:
         draw_arm(skin, arm, width, 0)
-    return evidence._replace(skin=skin)
+    return cv2.merge([skin, evidence.detail])
 
 
-def _is_still_hand(arm: Arm, width: float, skin: Array) -> bool:
-    """It must be clear of the picture's edge, where an upper arm that is cut off looks just like a hand."""
-    height, across = skin.shape
-    clearance = min(arm.hand.real, arm.hand.imag, across - arm.hand.real, height - arm.hand.imag)
-    return arm.margin > _STILL_MARGIN and clearance > width
+def _is_still_hand(arm: Arm, head: Head, skin: Array) -> bool:
+    """Colour alone also finds furniture, which is too large, and arms that hang out of the picture."""
+    area, length, cut_off = patch_under(skin, arm.hand, head.width)
+    hanging = cut_off and abs(arm.heading.imag) > 0.7 and arm.hand.imag > head.place.imag + head.width
+    fits = area < _MOST_AREA and length < _MOST_LENGTH and head.is_near([arm.hand], _MOST_LENGTH + 1)
+    return arm.margin > _STILL_MARGIN and fits and not hanging

@@ -1,8 +1,8 @@
-"""Finds a person's two hands in a map of evidence, as the far ends of their forearms.
+"""Finds a person's two hands in maps of evidence, as the far ends of their forearms.
 
 Every place with some evidence is scored as a hand, for each way in which its forearm could point. The two hands are
 then chosen together, so that they explain different pixels. Places are complex numbers u + iv, and lengths are in
-face widths (about 15 cm), so nothing depends on the resolution or on how far away the person is.
+face widths, so nothing depends on the resolution or on how far away the person is.
 """
 
 from collections.abc import Sequence
@@ -13,39 +13,30 @@ import cv2
 import numpy as np
 
 from vlmm_ros.arrays import Array
+from vlmm_ros.vision.heads import Head
+from vlmm_ros.vision.posture import CELLS, HEADINGS, SPAN, strains
 
-SIDES = (-1, 1)
-"""The arm on the left of the picture, and the one on its right."""
-
-# The search grid.
-_CELLS = 4  # in a face width
 _PALM = 0.7  # the side of the square over which evidence is averaged
 _FAINT, _FULL = 0.15, 0.7  # the share of a palm that must be skin to be tried, and that counts as whole
-_MOST_PLACES, _SHORTLIST = 400, 40
-_HEADINGS = np.exp(2j * np.pi * np.arange(16) / 16).astype(np.complex64)  # from the elbow to the hand
-_ALONG = np.array([0.7, 1.25, 1.8, 2.3])  # where a forearm is sampled, back from the hand
-_RIM = round(_ALONG[-1] * _CELLS)
+_MOST_PLACES, _SHORTLIST = 200, 24
+_ALONG = (0.7, 1.25, 1.8, 2.3)  # where a forearm is sampled, back from the hand
+_RIM = round(_ALONG[-1] * CELLS)
 _GAP = 0.2  # how much evidence may rise again along a forearm, as after a watch
-_OFF_PICTURE, _ON_HEAD = 0.25, 0.4  # how much a forearm counts beyond the edge, and over the head
-_FAN = np.maximum(0.3 - (_HEADINGS[:, None] * _HEADINGS.conj()).real, 0)  # the directions that are not behind a hand
-_FAN /= _FAN.sum(axis=0)
-
-# The body, about the tip of the nose, for the arm on the right of the picture.
-_SHOULDER, _ELBOW, _UPPER_ARM = 1.2 + 1.5j, 1.6 + 3.4j, 2.2
-_SLEEVED, _BARE = 1.2, 2.2  # from hand to elbow: unseen, a forearm may be foreshortened
+_OFF_PICTURE, _OVER_HEAD = 0.1, 0.4  # how much a forearm counts beyond the edge, and over the head
+_UNSEEN_ON_FACE = 0.25  # skin in front of skin hardly shows, so a hand known to be there is granted this much
 
 # Rewards and costs, where a palm full of skin earns 1.
-_DETAIL = 2.0  # fingers have edges, and hands move more than arms
+_DETAIL = 3.0  # fingers have edges, and hands move more than arms
 _FOREARM = 1.1  # skin behind the hand
-_BEYOND = 0.5  # skin that goes on in any other direction, as at an elbow
-_RAISED = 0.1
-_ELBOW_AWAY, _ELBOW_INWARD, _OVERREACH, _MOST_STRAIN = 0.03, 0.4, 0.15, 1.0
-_OWN_SIDE = 0.03
-_ON_FACE = 0.15
-_STRAY, _MOST_STRAY, _SWING = 0.2, 0.4, 0.08  # from the expected place and heading
-_SAME_PALM, _SAME_FOREARM, _ON_FOREARM = 1.2, 1.0, 0.8  # two hands that claim the same pixels
-_APART = 0.45
-_KEEP, _START = 0.6, 1.2  # what a hand must earn to be followed, and to be believed at first
+_BEYOND, _AHEAD = 0.3, 0.15  # skin that goes on in another direction, as at an elbow, and straight on
+_AHEAD_WITHOUT_HEAD = 0.9  # with no body to go by, a hand is known only by being an end
+_RAISED = 0.05
+_ON_FACE, _BORN_ON_FACE = 0.15, 2.0  # a hand may move onto the head, but what first appears there is the head
+_STRAY, _MOST_STRAY, _SWING = 0.2, 0.6, 0.08  # from the expected place and heading; bounded, so a track can recover
+_KEEP, _START = 0.7, 1.4  # what a hand must earn to be followed, and to be believed at first
+_SAME_PALM, _ON_FOREARM, _SAME_FOREARM = 1.0, 0.8, 1.0  # two hands that claim the same pixels
+_NEWCOMER = 3.0  # the factor on those unless both are being followed: a new hand needs pixels of its own
+_APART = 0.45  # the distance at which two claims stop being the same
 
 
 class Expectation(NamedTuple):
@@ -57,6 +48,9 @@ class Expectation(NamedTuple):
     trust: float  # 1 for a hand seen on the last frame, and towards 0 for one long hidden
 
 
+NO_HAND = Expectation(0j, 1.0, 0j, 0.0)
+
+
 class Arm(NamedTuple):
     hand: complex
     heading: complex  # of length 1, from the elbow to the hand
@@ -64,65 +58,83 @@ class Arm(NamedTuple):
 
 
 class _Options(NamedTuple):
-    """N ways to place one hand."""
+    """The N best ways to place one hand, best first. Each is (N,)."""
 
-    places: Array  # (N,) in face widths
-    headings: Array  # (N,), or (N, headings) while each is still open; likewise the rest
-    palms: Array
+    places: Array
+    headings: Array
+    palms: Array  # from 0 to 1
     forearms: Array
     scores: Array
 
 
-def find_arms(
-    skin: Array, detail: Array, width: float, head: complex | None, expected: Sequence[Expectation | None]
-) -> list[Arm | None]:
-    """The arm for each of `SIDES`, from (H, W) uint8 maps, for a person whose face is `width` pixels across."""
-    grid = _coarse(skin, width)
-    cells = np.flatnonzero(grid > 255 * _FAINT)
+def find_arms(evidence: Array, width: float, head_: Head | None, expected: Sequence[Expectation]) -> list[Arm | None]:
+    """The arm on the left of the picture and that on the right, of a person whose face is `width` pixels across.
+
+    `evidence` (H, W, 2) uint8 is the probability of skin, and the detail on that skin.
+    """
+    side = round(_PALM * width) | 1
+    coarse = cv2.resize(cv2.blur(evidence, (side, side)), None, fx=CELLS / width, fy=CELLS / width)
+    cover, detail = cv2.split(coarse * np.float32(1 / (255 * _FULL)))
+    head = head_.place if head_ else None
+    if head_ is not None:
+        nose = int((head.real + 0.5) / width * CELLS), int((head.imag + 0.5) / width * CELLS)
+        if head_.obscured and any(each.trust > 0.5 and abs(each.place - head) < 1.2 * width for each in expected):
+            cover += _oval(cover, nose, 0.4, 0.7, _UNSEEN_ON_FACE / _FULL)
+    own = detail * _DETAIL / np.maximum(cover, 1)
+    cover = np.minimum(cover, 1)
+    own += cover
+    cells = np.flatnonzero(cover > _FAINT / _FULL)
     if not len(cells):
         return [None, None]
-    cover = np.minimum(grid * np.float32(1 / (255 * _FULL)), 1)
-    palms = cover.take(cells)
-    own = palms + _DETAIL * _coarse(detail, width).take(cells) / np.maximum(grid.take(cells), np.float32(255 * _FULL))
     if len(cells) > _MOST_PLACES:
-        best = np.argpartition(-own, _MOST_PLACES)[:_MOST_PLACES]
-        cells, palms, own = cells[best], palms[best], own[best]
-    rows, columns = np.divmod(cells, grid.shape[1])
-    places = ((columns + 1j * rows + 0.5 + 0.5j) / _CELLS - (0.5 + 0.5j) / width).astype(np.complex64)
+        cells = cells[np.argpartition(own.take(cells), -_MOST_PLACES)[-_MOST_PLACES:]]
+    rows, columns = np.divmod(cells, cover.shape[1])
+    places = (columns + 1j * rows) / CELLS + (0.5 + 0.5j) * (1 / CELLS - 1 / width)
+    palms = cover.take(cells)
 
     if head is not None:
-        head /= width
-        centre = round(head.real * _CELLS), round(head.imag * _CELLS)
-        cover *= cv2.ellipse(np.ones_like(cover), centre, (_CELLS - 1, _CELLS + 1), 0, 0, 360, (_ON_HEAD,), cv2.FILLED)
+        cover *= 1 - _oval(cover, nose, 0.7, 1.3, 1 - _OVER_HEAD)
     rays = _rays(cover, rows, columns)
-    forearms = rays.mean(axis=0)
-    shapes = own + _FOREARM * forearms * palms - _BEYOND * (_FAN.T @ (rays[1] + rays[2]))
-    shapes -= _RAISED * _HEADINGS.imag[:, None]
-    lengths = _SLEEVED + (_BARE - _SLEEVED) * rays[2]
+    forearms = rays.sum(axis=0) / len(rays)
+    shapes = _FOREARM * palms * forearms - _spill(_AHEAD_WITHOUT_HEAD if head is None else _AHEAD) @ (rays[1] + rays[2])
+    place, spread, heading, trust = np.array(expected).T[..., None]
+    trust = trust.real
+    turning = _SWING * trust * (1 - (HEADINGS * heading.conj()).real) + _RAISED * HEADINGS.imag
+    scores = shapes - turning.astype(np.float32)[..., None]  # (2, headings, N)
+    strays = np.minimum(_STRAY * np.log1p((np.abs(places * width - place) / spread.real) ** 2), _MOST_STRAY)
+    totals = own.take(cells) - _START - trust * (strays + (_KEEP - _START))  # (2, N)
+    if head is not None:
+        strain, index = strains(), _about(rows, nose[1]) * (2 * SPAN + 1) + _about(columns, nose[0])
+        scores -= strain.sleeved.take(index, axis=2) + rays[2] * strain.bare.take(index, axis=2)
+        totals -= (
+            _ON_FACE + _BORN_ON_FACE * np.maximum(1 - trust, 2 * strays / _MOST_STRAY - 1)
+        ) * strain.on_head.take(index)
+    totals += scores.max(axis=1)
 
     options = []
-    for side, expectation in zip(SIDES, expected, strict=True):
-        scores = shapes - _doubt(places, width, expectation)
-        if head is not None:
-            scores -= _strain(places - head, lengths, side, tracked=expectation.trust if expectation else 0.0)
-        totals = scores.max(axis=0)
-        kept = np.argsort(-totals)[: min(np.count_nonzero(totals > 0), _SHORTLIST)]
-        turns = scores[:, kept].argmax(axis=0)
-        options.append(_Options(places[kept], _HEADINGS[turns], palms[kept], forearms[turns, kept], totals[kept]))
+    for score, total in zip(scores, totals, strict=True):
+        kept = (-total).argsort()[: min(np.count_nonzero(total > 0), _SHORTLIST)]
+        turns = score.take(kept, axis=1).argmax(axis=0)
+        options.append(_Options(places[kept], HEADINGS[turns], palms[kept], forearms[turns, kept], total[kept]))
+    strictness = 1 if all(each.trust > 0.5 for each in expected) else _NEWCOMER
     return [
-        None if i is None else Arm(complex(each.places[i]) * width, complex(each.headings[i]), float(each.scores[i]))
-        for i, each in zip(_best_pair(*options), options, strict=True)
+        None if i is None else Arm(each.places.item(i) * width, each.headings.item(i), each.scores.item(i))
+        for i, each in zip(_best_pair(options[0], options[1], strictness), options, strict=True)
     ]
 
 
-def _coarse(image: Array, width: float) -> Array:
-    side = round(_PALM * width) | 1
-    return cv2.resize(cv2.blur(image, (side, side)), None, fx=_CELLS / width, fy=_CELLS / width)
+def _oval(grid: Array, centre: tuple[int, int], across: float, down: float, value: float) -> Array:
+    axes = round(across * CELLS), round(down * CELLS)
+    return cv2.ellipse(np.zeros(grid.shape, np.float32), centre, axes, 0, 0, 360, (value,), cv2.FILLED)
+
+
+def _about(cells: Array, centre: int) -> Array:
+    return np.minimum(np.maximum(cells + (SPAN - centre), 0), 2 * SPAN)
 
 
 @lru_cache(maxsize=64)
 def _ray_offsets(stride: int) -> Array:
-    steps = np.round(-_ALONG[:, None] * _CELLS * _HEADINGS)
+    steps = np.round(-np.outer(_ALONG, HEADINGS) * CELLS) + complex(_RIM, _RIM)
     return (steps.imag * stride + steps.real).astype(np.intp)[..., None]
 
 
@@ -130,58 +142,53 @@ def _rays(cover: Array, rows: Array, columns: Array) -> Array:
     """(along, headings, N) skin behind each cell, for as long as it is unbroken."""
     padded = _OFF_PICTURE * cv2.copyMakeBorder(cover, _RIM, _RIM, _RIM, _RIM, cv2.BORDER_REPLICATE)
     padded[_RIM:-_RIM, _RIM:-_RIM] = cover
-    rays = padded.take(_ray_offsets(padded.shape[1]) + ((rows + _RIM) * padded.shape[1] + columns + _RIM))
-    for nearer, further in zip(rays, rays[1:], strict=False):
-        np.minimum(nearer + _GAP, further, out=further)
+    rays = padded.take(_ray_offsets(padded.shape[1]) + (rows * padded.shape[1] + columns))
+    for further in range(1, len(rays)):
+        np.minimum(rays[further - 1] + _GAP, rays[further], out=rays[further])
     return rays
 
 
-def _doubt(places: Array, width: float, expected: Expectation | None) -> Array | float:
-    """(headings, N) cost of believing in a hand at each place. It is bounded, so that a wrong track can recover."""
-    if expected is None:
-        return _START
-    strays = np.abs(places - expected.place / width) * (width / expected.spread)
-    swings = 1 - (_HEADINGS * expected.heading.conjugate()).real
-    tracked = _KEEP + np.minimum(_STRAY * np.log1p(strays**2), _MOST_STRAY) + _SWING * swings[:, None]
-    return _START + expected.trust * (tracked - _START)
+@lru_cache
+def _spill(ahead: float) -> Array:
+    """(headings, rays) cost of skin along each ray that is not the forearm's."""
+    alignment = (HEADINGS[:, None] * HEADINGS.conj()).real
+    fan = np.maximum(0.3 - alignment, 0)
+    return (_BEYOND * fan / fan.sum(axis=1) + ahead / 2 * (alignment < -0.99)).astype(np.float32)
 
 
-def _strain(places: Array, lengths: Array, side: int, tracked: float) -> Array:
-    """(headings, N) cost of the pose that puts this side's hand at each place, relative to the face."""
-    outward, down = side * places.real, places.imag
-    elbow_out = outward - lengths * (side * _HEADINGS.real[:, None])
-    elbow_down = down - lengths * _HEADINGS.imag[:, None]
-    upper_arms = cv2.magnitude(elbow_out - _SHOULDER.real, elbow_down - _SHOULDER.imag)
-    strain = (
-        _ELBOW_AWAY * ((elbow_out - _ELBOW.real) ** 2 + (elbow_down - _ELBOW.imag) ** 2)
-        + _ELBOW_INWARD * np.maximum(1 - elbow_out, 0)
-        + _OVERREACH * np.maximum(upper_arms - _UPPER_ARM, 0) ** 2
-    )
-    # A hand may move onto the head, but what first appears there is the head itself.
-    on_head = np.minimum(np.maximum(4 - 3 * np.hypot(outward / 0.65, (down - 0.1) / 1.1), 0), 1)
-    return np.minimum(strain, _MOST_STRAIN) + ((_ON_FACE + 2 * (1 - tracked)) * on_head - _OWN_SIDE * np.tanh(outward))
-
-
-def _best_pair(one: _Options, other: _Options) -> tuple[int | None, int | None]:
+def _best_pair(one: _Options, other: _Options, strictness: float) -> tuple[int | None, int | None]:
     """The option for each hand, or None, with the best total once what they share has been taken off."""
-    totals = np.zeros((len(one.scores) + 1, len(other.scores) + 1), np.float32)
-    totals[:-1] += one.scores[:, None]
-    totals[:, :-1] += other.scores
-    if len(one.scores) and len(other.scores):
-        gaps, headings = other.places - one.places[:, None], one.headings[:, None]
-        on_forearm = np.maximum(_on_forearm(gaps * headings.conj()), _on_forearm(-gaps * other.headings.conj()))
-        palms = np.maximum(_SAME_PALM * _close(gaps), _ON_FOREARM * on_forearm)
-        forearms = _SAME_FOREARM * _close(gaps - _ALONG[1].item() * (other.headings - headings))
-        totals[:-1, :-1] -= palms * np.minimum(one.palms[:, None], other.palms)
-        totals[:-1, :-1] -= forearms * np.minimum(one.forearms[:, None], other.forearms)
-    i, j = divmod(int(totals.argmax()), totals.shape[1])
-    return (i if i < len(one.scores) else None), (j if j < len(other.scores) else None)
+    if not len(one.scores) or not len(other.scores):
+        return (0 if len(one.scores) else None), (0 if len(other.scores) else None)
+    gap, headings = other.places.item(0) - one.places.item(0), (one.headings.item(0), other.headings.item(0))
+    if (
+        min(
+            abs(_beside(gap, headings[0])),
+            abs(_beside(-gap, headings[1])),
+            abs(gap + _ALONG[1] * (headings[0] - headings[1])),
+        )
+        > 2.5 * _APART
+    ):
+        return 0, 0
+
+    gaps, heading = other.places - one.places[:, None], one.headings[:, None]
+    ahead = np.array([gaps * heading.conj(), -gaps * other.headings.conj()])
+    on_forearm = np.abs(ahead - np.minimum(np.maximum(ahead.real, -_REACH), -1.0)).min(axis=0)
+    apart = np.array([np.abs(gaps), on_forearm, np.abs(gaps + _ALONG[1] * (heading - other.headings))], np.float32)
+    same_palm, on_forearm, same_forearm = np.exp(np.maximum(apart * apart * (-0.5 / _APART**2), -20))
+    shared = np.maximum(_SAME_PALM * same_palm, _ON_FOREARM * on_forearm) * np.minimum(one.palms[:, None], other.palms)
+    shared += _SAME_FOREARM * same_forearm * np.minimum(one.forearms[:, None], other.forearms)
+    totals = one.scores[:, None] + other.scores - strictness * shared
+    i, j = divmod(int(totals.argmax()), len(other.scores))
+    if totals[i, j] > max(one.scores[0], other.scores[0]):
+        return i, j
+    return (0, None) if one.scores[0] > other.scores[0] else (None, 0)
 
 
-def _close(gaps: Array) -> Array:
-    return np.exp(np.maximum(np.abs(gaps) ** 2 * (-0.5 / _APART**2), -20))
+_REACH = 2.5
 
 
-def _on_forearm(places: Array) -> Array:
-    """For places relative to a hand that points along the real axis."""
-    return _close(places - np.minimum(np.maximum(places.real, -2.5), -1.0))
+def _beside(gap: complex, heading: complex) -> complex:
+    """From the nearest point of an arm to a place `gap` from its hand."""
+    ahead = gap * heading.conjugate()
+    return ahead - min(max(ahead.real, -_REACH), 0)

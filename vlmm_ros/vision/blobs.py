@@ -14,6 +14,7 @@ _WEAK, _STRONG = 0.3, 0.5  # hysteresis: weak pixels count where they join a str
 # In face widths.
 _WINDOW = 1.1  # how far from where the search put a hand its pixels may lie
 _CORE = 0.5  # pixels this near to a hand support it, even if they support another too
+_MERGED = 0.85  # hands that are closer share pixels
 _HAND_LENGTH = 1.25
 _PALM_RADIUS = 0.28
 
@@ -31,34 +32,49 @@ def hand_blob(skin: Array, arm: Arm, width: float, others: Sequence[complex]) ->
 
     A pixel in the core of several hands supports them all, and any other supports the nearest.
     """
-    reach = round(_WINDOW * width)
+    reach, core = round(_WINDOW * width), round(_CORE * width)
     left, top = max(round(arm.hand.real) - reach, 0), max(round(arm.hand.imag) - reach, 0)
-    window = skin[top : round(arm.hand.imag) + reach + 1, left : round(arm.hand.real) + reach + 1]
-    _, labels = cv2.connectedComponents((window > 255 * _WEAK).view(np.uint8))
-    rows, columns = np.nonzero(labels)
-    offsets = (columns + 1j * rows + (complex(left, top) - arm.hand)) / width
-    distances, weights, labels = np.abs(offsets), window[rows, columns], labels[rows, columns]
-
-    core = distances < _CORE
-    seeded = np.bincount(labels, core & (weights > 255 * _STRONG)) > 0
-    mine = seeded[labels] & (distances < _WINDOW)
-    shared = False
+    window, corner = skin[top : top + 2 * reach + 1, left : left + 2 * reach + 1], complex(left, top)
+    centre = pixel(arm.hand - corner)
+    mine = cv2.circle(np.zeros(window.shape, np.uint8), centre, reach, (255,), cv2.FILLED)
     for other in others:
-        if abs(other - arm.hand) < 2 * _WINDOW * width:
-            theirs = np.abs(offsets - (other - arm.hand) / width)
-            mine &= core | (distances < theirs)
-            shared = shared or bool((mine & core & (theirs < _CORE)).any())
-    if np.count_nonzero(mine) < 3:
+        if 0 < (gap := abs(other - arm.hand)) < 2 * reach:
+            _cut(mine, (other + arm.hand) / 2 - corner, (other - arm.hand) / gap)
+    cv2.circle(mine, centre, core, (255,), cv2.FILLED)
+    shared = any(abs(other - arm.hand) < _MERGED * width for other in others)
+
+    # Hysteresis: what is joined to the strong pixels in the core, where the palm closes the gaps between fingers.
+    weights = cv2.threshold(window & mine, 255 * _WEAK, 255, cv2.THRESH_TOZERO)[1]
+    joined = cv2.circle(np.minimum(weights, 1), centre, core, (1,), cv2.FILLED)
+    cv2.floodFill(joined, None, (min(centre[0], len(mine[0]) - 1), min(centre[1], len(mine) - 1)), (255,), flags=8)
+    weights &= joined
+    points = cv2.findNonZero(cv2.inRange(weights, 255 * _STRONG, 255))
+    if points is None:
         return Blob(arm.hand, np.eye(2) * (_PALM_RADIUS * width) ** 2, shared)
 
     # A bare forearm is cut off a hand's length behind the fingertips.
-    offsets, weights = offsets[mine], weights[mine]
-    along = (offsets * arm.heading.conjugate()).real
-    weights = weights * (along > along.max() - _HAND_LENGTH)
-    weights = weights / weights.sum()
-    centre = complex(weights @ offsets)
-    spread = (offsets - centre).view(float).reshape(-1, 2) * width
-    return Blob(arm.hand + centre * width, (spread.T * weights) @ spread + np.eye(2) / 12, shared)
+    tips = float((points.reshape(-1, 2) @ (arm.heading.real, arm.heading.imag)).max())
+    middle = arm.hand - corner
+    _cut(
+        weights,
+        middle + (tips - (middle * arm.heading.conjugate()).real - _HAND_LENGTH * width) * arm.heading,
+        -arm.heading,
+    )
+    moments = cv2.moments(weights)
+    u, v, uu, uv, vv = (moments[name] / moments["m00"] for name in ("m10", "m01", "mu20", "mu11", "mu02"))
+    return Blob(corner + complex(u, v), np.array([[uu + 1 / 12, uv], [uv, vv + 1 / 12]]), shared)
+
+
+def pixel(place: complex) -> tuple[int, int]:
+    """As OpenCV's drawing functions take it."""
+    return round(place.real), round(place.imag)
+
+
+def _cut(image: Array, through: complex, away: complex) -> None:
+    """Clear all that lies beyond a point, in the direction `away`."""
+    far = sum(image.shape) * away
+    corners = [pixel(through + far * corner) for corner in (1j, 1 + 1j, 1 - 1j, -1j)]
+    cv2.fillConvexPoly(image, np.array(corners, np.int32), (0,))
 
 
 def axes(covariance: Array) -> tuple[float, float, float]:
@@ -66,6 +82,16 @@ def axes(covariance: Array) -> tuple[float, float, float]:
     (uu, uv), (_, vv) = covariance.tolist()
     mean, half_gap = (uu + vv) / 2, math.hypot((uu - vv) / 2, uv)
     return 2 * math.sqrt(mean + half_gap), 2 * math.sqrt(max(mean - half_gap, 0)), math.atan2(2 * uv, uu - vv) / 2
+
+
+def patch_under(skin: Array, place: complex, width: float) -> tuple[float, float, bool]:
+    """The area and length, in face widths, of the skin that is joined to a palm, and whether the picture cuts it off."""
+    solid = (skin > 255 * _WEAK).view(np.uint8)
+    seed = min(max(round(place.real), 0), skin.shape[1] - 1), min(max(round(place.imag), 0), skin.shape[0] - 1)
+    cv2.circle(solid, seed, round(_PALM_RADIUS * width), (1,), cv2.FILLED)
+    area, _, _, (left, top, across, down) = cv2.floodFill(solid, None, seed, (2,))
+    cut_off = min(left, top, skin.shape[1] - left - across, skin.shape[0] - top - down) == 0
+    return area / width**2, max(across, down) / width, cut_off
 
 
 def face_width_for(skin: Array) -> float | None:

@@ -12,6 +12,9 @@ LEVELS_PER_NAT = 75.0
 """Levels of a log image for a factor of e in brightness, so that 255 stays within a byte."""
 
 _BLACK = 10.0  # added before the logarithm, to keep the noise of dark pixels from looking like colour
+LEVEL_STEPS = LEVELS_PER_NAT / _BLACK * np.exp(-np.arange(256) / LEVELS_PER_NAT)
+"""At each level of Y, how many levels one grey level of the camera is."""
+
 _LOG = np.round(LEVELS_PER_NAT * np.log1p(np.arange(256) / _BLACK)).astype(np.uint8)
 _CELL = (np.arange(256) * np.c_[list(BINS)] // 256 * np.c_[[BINS[1] * BINS[2], BINS[2], 1]]).astype(np.uint16)
 

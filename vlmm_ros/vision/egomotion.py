@@ -1,40 +1,46 @@
 """How the camera has turned, from the picture alone."""
 
+from functools import lru_cache
+
 import cv2
 import numpy as np
 
 from vlmm_ros.arrays import Array
+from vlmm_ros.vision.colour import LEVEL_STEPS
 from vlmm_ros.vision.frame import Intrinsics
 
-_BLOCK = 16  # pixels on a side of the blocks that vote
-_TEXTURED = 1.5  # mean levels of gradient for a block to have a say
-_QUORUM = 6  # blocks that must agree; an arm or a head covers fewer
-_STILL = 0.12  # pixels of motion that are left to add up
+_BLOCK = 16  # pixels on a side of the blocks, each of which has one landmark
+_TEXTURED = 3.0  # levels a pixel of gradient for a landmark to have a say
+_QUORUM = 6  # landmarks that must agree; an arm or a head has fewer
+_STILL = 0.15  # pixels of motion that are left to add up
+_NOISE = 2.5  # grey levels
+_SWAY = 3.0
 _AGREEMENT = 0.5  # pixels
 
 
 class Egomotion:
-    """Compares each frame with a reference. A still camera, which is the usual case, costs one difference."""
+    """Compares each frame with a reference. A still camera, which is the usual case, costs a few dozen pixels."""
 
     def __init__(self, luma: Array) -> None:
-        self.refer_to(luma)
-
-    def refer_to(self, luma: Array) -> None:
-        """Take this (H, W) log-brightness as the view from where the camera is now."""
-        self._reference, self._edges = luma, _edges(luma)
-        self._texture = _block_means(self._edges)
+        self._refer_to(luma)
 
     def turn(self, luma: Array, lens: Intrinsics, busy: Array) -> Array | None:
-        """The homography (3, 3) from the last frame to this one, or None if the camera is still.
+        """The homography (3, 3) since the last one that was returned, or None if the camera is still.
 
-        `busy` (H, W) is non-zero on people, who have no say.
+        `luma` (H, W) is log-brightness. `busy` (H, W) is 255 on arms and heads, which have no say, and 1 on bodies,
+        which sway, and have a say only in front of a bare wall.
         """
-        voters = (self._texture > _TEXTURED) & (_block_means(busy) < 32)
-        changes = (_block_means(cv2.absdiff(_edges(luma), self._edges)) / (self._texture + 1))[voters]
-        if len(changes) < _QUORUM or np.count_nonzero(changes > 0.25) < len(changes) / 2:
+        owners, tolerances = busy.take(self._landmarks), self._tolerances
+        voters = owners == 0
+        if np.count_nonzero(voters) < 2 * _QUORUM:
+            voters, tolerances = owners < 255, _SWAY * tolerances
+        changes = luma.take(self._landmarks) - self._levels
+        exposure = float(changes.sum()) / max(len(changes), 1)
+        stirred = np.count_nonzero(voters & (np.abs(changes - exposure) > tolerances))
+        if stirred < max(_QUORUM, 0.4 * np.count_nonzero(voters)):
             return None
-        rows, columns = np.nonzero(voters)
-        points = ((np.c_[columns, rows] + 0.5) * _BLOCK).astype(np.float32)
+
+        points = np.array(np.divmod(self._landmarks[voters], luma.shape[1])[::-1], np.float32).T.copy()
         # Brightness is matched first, since optical flow would take a change of exposure for motion.
         levelled = cv2.addWeighted(luma, 1, luma, 0, cv2.mean(self._reference)[0] - cv2.mean(luma)[0])
         moved, found, _ = cv2.calcOpticalFlowPyrLK(
@@ -42,13 +48,27 @@ class Egomotion:
         )
         found = found.ravel() > 0
         homography = _fit_turn(points[found], (moved - points)[found], lens)
-        if homography is None:
-            self.refer_to(luma)
-            return None
-        if abs(homography - np.eye(3))[:2, 2].max() < _STILL:
-            return None
-        self.refer_to(luma)
+        self._refer_to(luma)
         return homography
+
+    def _refer_to(self, luma: Array) -> None:
+        """Take this as the view from where the camera is now, and pick the steepest pixel of each block."""
+        steepness = cv2.morphologyEx(luma, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+        blocks = _blocks(*luma.shape)
+        landmarks = blocks[range(len(blocks)), steepness.take(blocks).argmax(axis=1)]
+        self._landmarks = landmarks[steepness.take(landmarks) > 2 * _TEXTURED]
+        self._reference, self._levels = luma, luma.take(self._landmarks).astype(np.float32)
+        self._tolerances = _NOISE * LEVEL_STEPS[luma.take(self._landmarks)] + _STILL / 4 * steepness.take(
+            self._landmarks
+        )
+
+
+@lru_cache(maxsize=4)
+def _blocks(height: int, width: int) -> Array:
+    """(blocks, pixels) flat indices of the middle of each block, so that landmarks keep apart."""
+    indices = np.arange(height * width).reshape(height, width)
+    corners = indices[2 : height - _BLOCK + 3 : _BLOCK, 2 : width - _BLOCK + 3 : _BLOCK]
+    return corners.reshape(-1, 1) + indices[: _BLOCK - 4, : _BLOCK - 4].ravel()
 
 
 def _fit_turn(points: Array, flows: Array, lens: Intrinsics) -> Array | None:
@@ -75,14 +95,3 @@ def carried(homography: Array, place: complex) -> complex:
     """Where a homography takes the pixel u + iv."""
     u, v, scale = homography @ (place.real, place.imag, 1)
     return complex(u / scale, v / scale)
-
-
-def _edges(luma: Array) -> Array:
-    """The strength of edges, which exposure does not change in a log image."""
-    return cv2.morphologyEx(luma, cv2.MORPH_GRADIENT, np.ones((2, 2), np.uint8))
-
-
-def _block_means(image: Array) -> Array:
-    """(H / 16, W / 16) float32."""
-    sums = cv2.integral(image)[::_BLOCK, ::_BLOCK]
-    return (sums[1:, 1:] - sums[1:, :-1] - sums[:-1, 1:] + sums[:-1, :-1]) / np.float32(_BLOCK**2)

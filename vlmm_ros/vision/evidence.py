@@ -12,6 +12,7 @@ from vlmm_ros.vision import colour
 from vlmm_ros.vision.adaptation import EVEN, LEVELS_PER_NAT, SkinColour
 from vlmm_ros.vision.arms import Arm
 from vlmm_ros.vision.background import Background
+from vlmm_ros.vision.blobs import pixel
 from vlmm_ros.vision.depth import hand_range, range_image
 from vlmm_ros.vision.egomotion import Egomotion, carried
 from vlmm_ros.vision.frame import Depth, Frame, Intrinsics
@@ -19,8 +20,10 @@ from vlmm_ros.vision.heads import Heads
 from vlmm_ros.vision.skin import SkinModel
 
 # Log-odds that are added to those of a pixel's colour.
-_UNCHANGED, _CHANGED, _ON_HEAD = -3.5, 2.0, -1.5
-_NOISE, _CLEAR = 8, 22  # levels of difference from the background at which a pixel is unchanged, and changed
+_UNCHANGED, _CHANGED, _ON_HEAD = -3.5, 1.0, -1.0
+_NOISE, _CLEAR = 4, 18  # levels of difference from the background at which a pixel is unchanged, and changed
+_ER = 2
+_STILL = 0.0
 _HEAD = 0.65, 1.15  # semi-axes in face widths, with the neck
 _CHEEKS = 0.35, 0.45
 _BEFORE_FACE, _BEHIND_FACE = 0.1, 0.45  # metres: nearer is not the face, and further is not this person
@@ -30,7 +33,7 @@ _EDGE_GAIN, _MOTION_GAIN, _MOTION_NOISE = 15, 12, 2  # from levels of Y to share
 # Seconds.
 _MOTION_TIME = 0.15
 _LESSON = 0.2  # between updates of the background and of the colours
-_COLOUR_TIME, _ROOM_TIME, _STRAY_SKIN_TIME = 1.0, 1.0, 3.0
+_COLOUR_TIME, _ROOM_TIME, _STRAY_SKIN_TIME = 0.5, 8.0, 1.5
 
 
 class Evidence(NamedTuple):
@@ -48,8 +51,8 @@ class Segmenter:
         self.turn: Array | None = None  # the homography of the camera's turn since the last frame
         self._colour = SkinColour(model)
         self._yuv = colour.log_yuv(bgr)
-        self._background, self._egomotion = Background(self._yuv), Egomotion(self._yuv[0])
-        self._motion, self._busy = np.zeros((2, *bgr.shape[:2]), np.uint8)
+        self._background, self._egomotion = Background(bgr), Egomotion(self._yuv[0])
+        self._motion, self._busy, self._people = np.zeros((3, *bgr.shape[:2]), np.uint8)
         self._t = self._learned_at = -math.inf
         levels = np.arange(256)
         self._change = np.interp(levels, (_NOISE, _CLEAR), (0, LEVELS_PER_NAT * (_CHANGED - _UNCHANGED))).astype(
@@ -60,14 +63,15 @@ class Segmenter:
     def look(self, frame: Frame, bgr: Array, lens: Intrinsics, hands: Sequence[complex]) -> Evidence:
         """The evidence in `bgr`, which is `frame` made small. `hands` are where hands were last seen."""
         before, elapsed = self._yuv[0], frame.t - self._t
-        self._t, self._yuv = frame.t, colour.log_yuv(bgr)
+        self._t, self._bgr, self._yuv = frame.t, bgr, colour.log_yuv(bgr)
         self._cells = colour.cells(self._yuv)
-        self.turn = self._egomotion.turn(self._yuv[0], lens, self._busy)
+        self.turn = self._egomotion.turn(self._yuv[0], lens, self._people)
         if self.turn is not None:
-            self._background.turn(self.turn, self._yuv)
+            self._background.turn(self.turn, bgr)
             before = cv2.warpPerspective(before, self.turn, before.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
             for head in self.faces.heads:
                 head.place = carried(self.turn, head.place)
+        self._background.match_exposure(bgr)
         self.faces.follow(self._background, self._yuv, hands)
         if self.faces.search(frame.t, frame.picture, self._yuv, self._cells, hands) or math.isinf(elapsed):
             self._learn_colours(self._heads(*_CHEEKS), 0.8)
@@ -75,24 +79,28 @@ class Segmenter:
         on_head = self._heads(*_HEAD)
         change = cv2.LUT(self._background.difference(self._yuv), self._change)
         self._odds = self._colour.log_odds.take(self._cells)
-        cv2.subtract(change, on_head & round(-_ON_HEAD * LEVELS_PER_NAT), change)
+        if self.faces.heads:  # a face that turns or speaks changes in thin lines, and a hand over it in patches
+            cv2.copyTo(cv2.erode(change, np.ones((_ER, _ER), np.uint8)), on_head, change)
+            cv2.subtract(self._odds, on_head & round(-_ON_HEAD * LEVELS_PER_NAT), self._odds)
         if frame.depth is not None and self.faces.heads:
             self._use_depth(frame.depth, on_head, change, hands)
         self._skin = cv2.LUT(cv2.add(self._odds, change), self._probability)
-        self._skin[(on_head > 0) & (change == 0)] = 0
 
         moved = cv2.addWeighted(
             cv2.absdiff(self._yuv[0], before), _MOTION_GAIN, before, 0, -_MOTION_GAIN * _MOTION_NOISE
         )
         self._motion = cv2.max(cv2.convertScaleAbs(self._motion, alpha=math.exp(-elapsed / _MOTION_TIME)), moved)
-        return self._with_detail(self._skin, self._motion)
+        return self._with_detail(self._skin, self._motion, on_head)
 
     def by_colour_alone(self) -> Evidence:
         """The evidence without regard to the background, which holds any hand that has been still from the start."""
         skin = cv2.LUT(
-            cv2.add(self._odds, np.full_like(self._odds, round(-_UNCHANGED * LEVELS_PER_NAT))), self._probability
+            cv2.add(self._odds, np.full_like(self._odds, round((_STILL - _UNCHANGED) * LEVELS_PER_NAT))),
+            self._probability,
         )
-        return self._with_detail(skin & ~self._heads(1.0, 2.0), np.zeros_like(skin))
+        skin &= ~self._heads(0.9, 1.7)
+        self._E = self._with_detail(skin, np.zeros_like(skin), np.zeros_like(skin))
+        return self._E._replace(detail=cv2.add(self._E.detail, self._E.detail))
 
     def lift_off(self, arm: Arm, width: float, skin: Array) -> None:
         """Take an arm that was found by colour alone out of the background."""
@@ -106,11 +114,21 @@ class Segmenter:
         self._learned_at, elapsed = self._t, min(elapsed, 2 * _LESSON)
         on_arms, on_heads = self._arms(arms), self._heads(*_HEAD)
         self._busy = on_arms | on_heads
+        self._people = np.zeros_like(on_arms)
+        for head in self.faces.heads:
+            cv2.rectangle(
+                self._people,
+                pixel(head.place - (2.5 + 1.5j) * head.width),
+                pixel(head.place + (2.5 + 12j) * head.width),
+                (1,),
+                cv2.FILLED,
+            )
+        self._people |= self._busy
 
         # Whatever a tracked arm covers is never learned, so a hand may hold still for ever.
-        rates = np.where(self._skin > on_heads | 127, *np.float32([elapsed / _STRAY_SKIN_TIME, elapsed / _ROOM_TIME]))
-        rates[self._skin & on_arms > 63] = 0
-        self._background.learn(self._yuv, rates)
+        free, skin = cv2.inRange(self._skin & on_arms & ~on_heads, 0, 63), cv2.inRange(self._skin | on_heads, 64, 255)
+        self._background.learn(self._bgr, free & skin, elapsed / _STRAY_SKIN_TIME)
+        self._background.learn(self._bgr, ~skin, elapsed / _ROOM_TIME)
 
         known = self._heads(*_CHEEKS) & ~on_arms if self.faces.heads else on_arms & cv2.inRange(self._skin, 192, 255)
         self._learn_colours(known, -math.expm1(-elapsed / _COLOUR_TIME))
@@ -135,9 +153,11 @@ class Segmenter:
             change[mine & (ranges < head.range - _BEFORE_FACE)] = self._change[-1]
             change[mine & (ranges >= head.range - _BEFORE_FACE)] = 0
 
-    def _with_detail(self, skin: Array, motion: Array) -> Evidence:
+    def _with_detail(self, skin: Array, motion: Array, on_head: Array) -> Evidence:
         edges = cv2.convertScaleAbs(cv2.Laplacian(self._yuv[0], cv2.CV_16S), alpha=_EDGE_GAIN)
-        inside = cv2.erode(skin, np.ones((3, 3), np.uint8))  # an outline is no detail: forearms have one too
+        inside = cv2.erode(skin, np.ones((3, 3), np.uint8)) & ~(
+            on_head & 192
+        )  # an outline is no detail: forearms have one too
         return Evidence(skin, cv2.addWeighted(cv2.min(edges, inside), 0.5, cv2.min(motion, skin), 0.5, 0))
 
     def _heads(self, across: float, down: float) -> Array:

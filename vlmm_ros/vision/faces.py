@@ -69,9 +69,9 @@ class Face(NamedTuple):
     score: float
 
 
-def find_faces(yuv: Array, skin: Array, widest: float = math.inf) -> list[Face]:
+def find_faces(yuv: Array, skin: Array, narrowest: float = WIDTH, widest: float = math.inf) -> list[Face]:
     """The faces in (3, H, W) planes, best first. `skin` (H, W) uint8 is each pixel's probability of being skin."""
-    image, (height, width), scale = cv2.merge([*yuv, skin]), skin.shape, 1.0
+    image, (height, width), scale = cv2.merge([*yuv, skin]), skin.shape, narrowest / WIDTH
     shortlist = []
     while WIDTH * scale <= min(_WIDEST * height, _WIDEST * width, widest):
         image = cv2.resize(image, (round(width / scale), round(height / scale)))

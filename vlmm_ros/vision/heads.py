@@ -8,8 +8,8 @@ import cv2
 
 from vlmm_ros.arrays import Array
 from vlmm_ros.vision import colour
-from vlmm_ros.vision.background import Background
-from vlmm_ros.vision.faces import WIDTH, Face, find_faces
+from vlmm_ros.vision.background import SAME_PATCH, Background
+from vlmm_ros.vision.faces import Face, find_faces
 from vlmm_ros.vision.frame import Picture
 from vlmm_ros.vision.skin import SkinModel
 
@@ -18,6 +18,8 @@ _LIKELY = 3.5  # the score at which what was taken for a hand is a face after al
 _SOON, _OFTEN, _SELDOM = 0.25, 1.5, 4.0  # seconds between searches: at first, while in doubt, and when sure
 _LIFE, _LONGEST_LIFE = 5.0, 30.0  # seconds that a head lasts unconfirmed for each time it was found, and at most
 _ZOOM = 1.5  # of the closer look for a distant face
+_DISTANT = 12.0  # pixels across a face that needs it
+_CLEAR = 0.9  # the correlation with its usual look above which nothing is in front of a face
 _MOST_HEADS = 8
 
 
@@ -30,6 +32,7 @@ class Head:
     score: float
     found_at: float
     life: float = _LIFE  # seconds
+    obscured: bool = False
     range: float = 0.0  # metres; 0 until depth has shown it
 
     def draw(self, image: Array, across: float, down: float, value: float) -> Array:
@@ -58,11 +61,10 @@ class Heads:
     def follow(self, background: Background, yuv: Array, hands: Sequence[complex]) -> None:
         """Move each head, and its patch of the background, to where it is in this frame."""
         for head in self.heads:
-            low, high = (head.place + corner * head.width for corner in (-0.7 - 1j, 0.7 + 0.7j))
-            step = background.follow(yuv, low, high, reach=max(2, round(head.width / 5)))
-            if step is not None:
-                head.place += step
-            elif not head.is_near(hands, 2.0):
+            low, high = (head.place + corner * head.width for corner in (-0.7 - 1j, 0.7 + 1.1j))
+            step, match = background.follow(yuv[0], low, high, reach=max(2, round(head.width / 5)))
+            head.place, head.obscured = head.place + step, match < _CLEAR
+            if match < SAME_PATCH and not head.is_near(hands, 2.0):
                 head.life = min(head.life, _OFTEN + self._searched_at - head.found_at)
                 self.hurry()
 
@@ -70,9 +72,15 @@ class Heads:
         """Look for faces if it is time to. True if there is a new one."""
         if t < self._searched_at + self._wait:
             return False
-        faces = find_faces(yuv, self._model.table.take(cells))
-        if not faces and all(head.width < _ZOOM * WIDTH for head in self.heads):
-            faces = self._look_closer(picture, (yuv.shape[2], yuv.shape[1]))
+        faces = find_faces(yuv, self._model.table.take(cells), narrowest=_DISTANT * 0.85)
+        if (
+            not (faces and faces[0].score > _LIKELY)
+            and all(head.width < _DISTANT for head in self.heads)
+            or any(head.width < _DISTANT for head in self.heads)
+        ):
+            faces = sorted(
+                faces + self._look_closer(picture, (yuv.shape[2], yuv.shape[1])), key=lambda face: -face.score
+            )
         self.heads = [head for head in self.heads if t < head.found_at + head.life or head.is_near(hands, 1.0)]
         known = set(self.heads)
         for face in faces:
@@ -88,7 +96,7 @@ class Heads:
 
     def _look_closer(self, picture: Picture, size: tuple[int, int]) -> list[Face]:
         yuv = colour.log_yuv(picture.bgr((round(_ZOOM * size[0]), round(_ZOOM * size[1]))))
-        faces = find_faces(yuv, self._model.table.take(colour.cells(yuv)), widest=_ZOOM * WIDTH)
+        faces = find_faces(yuv, self._model.table.take(colour.cells(yuv)), widest=_ZOOM * _DISTANT * 0.85)
         return [Face(face.u / _ZOOM, face.v / _ZOOM, face.width / _ZOOM, face.score) for face in faces]
 
     def _take(self, t: float, face: Face, hands: Sequence[complex]) -> None:
