@@ -11,8 +11,10 @@ _JITTER_MEMORY = 60  # frames over which jitter is averaged
 _REACH_MEMORY = 600.0  # seconds in which an excursion is forgotten
 _MOVED = 6.0  # an excursion of this many jitters is movement and not noise
 _STILL_REACH = 100.0  # jitters that a hand may reach when it has only been seen still: millimetres against decimetres
+_FINEST = 1e-3  # reaches
 _WANDER = 0.5  # the root mean square error of coasting for long, in reaches
 _WANDER_TIME = 0.5  # seconds in which half of that is reached
+_ONES = np.ones(3)  # a product with it sums the axes in a third of the time of `sum`
 
 
 class Scales:
@@ -38,13 +40,18 @@ class Scales:
         self._frames = min(self._frames + 1, _JITTER_MEMORY)
         error = math.sqrt(np.vdot(errors, errors) / len(errors))
         self.jitter += (error - self.jitter) / self._frames
-        farthest = math.sqrt(max(np.einsum("nd,nd->n", excursions, excursions).tolist()))
+        farthest = math.sqrt(max((excursions * excursions).dot(_ONES[: excursions.shape[1]]).tolist()))
         self._excursion = max(farthest, self._excursion * math.exp(-elapsed / _REACH_MEMORY))
 
     def learn_spacing(self, positions: Array) -> None:
         """Hands (N, D) that are in view together show the scale before any has moved."""
         if len(positions) > 1 and not self._least_reach:
             self._spacing = float(np.median(np.partition(cdist(positions, positions), 1)[:, 1]))
+
+    @property
+    def floor(self) -> float:
+        """A variance too small to matter, which keeps those of perfectly still hands from being zero."""
+        return (_FINEST * self.reach) ** 2 or 1.0
 
     def coasting_variance(self, unseen: float) -> float:
         """The mean squared error, over all axes, of a hand that has coasted for `unseen` seconds."""

@@ -1,17 +1,37 @@
 """One hand's state, and where it is expected while it is not seen."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from vlmm_ros.arrays import Array
 from vlmm_ros.tracking.scales import Scales
 from vlmm_ros.tracking.types import Forecast, Hand, Sighting, State
-from vlmm_ros.tracking.uncertainty import fuse, radius_of
+from vlmm_ros.tracking.uncertainty import fuse, isotropic, radius_of
 
-COAST_TIME = 0.2
-"""Seconds in which a hand that has no forecast is taken to slow to 1/e of its speed."""
+_COAST_TIME = 0.2  # seconds in which a hand that has no forecast is taken to slow to 1/e of its speed
+_VELOCITY_TIME = 0.04  # seconds over which velocity is smoothed
+_HOME_TIME = 3.0  # seconds over which a hand's home is averaged
+_LONGEST_FRAME = 0.25  # seconds; frames further apart than this have an occlusion between them
+
+
+class Moment(NamedTuple):
+    """The stamps of a frame and of the one before it."""
+
+    t: float
+    previous: float
+
+    @property
+    def elapsed(self) -> float:
+        return self.t - self.previous
+
+    @property
+    def just_before(self) -> float:
+        """The stamp of a sighting that this frame continues without a gap; NaN, which equals none, after a pause."""
+        return self.previous if self.elapsed <= _LONGEST_FRAME else math.nan
 
 
 @dataclass(eq=False, slots=True)
@@ -19,45 +39,34 @@ class Track:
     """What is known of one hand. `position` (D,) and `velocity` (D,) are those of its last clear sighting."""
 
     id: int
-    name: str
     born: float
-    seen_at: float
     position: Array
     velocity: Array
     home: Array  # (D,) its mean position over the last few seconds
+    seen_at: float
     sighted_at: float  # when it was last seen or merged
+    name: str = ""
     sighting: Sighting | None = None  # the camera's, at `sighted_at`
-    given: bool = False  # its identity comes with the input, so it never ends
     forecast: Forecast | None = None
+    identity: str | None = None  # if the input gives one
+    listed_at: float = -math.inf  # when the input last gave that, seen or not
 
     def expected(self, t: float, scales: Scales) -> Hand:
         """The hand at `t`, by its forecast if it has one that has not expired, and else by coasting."""
         position, velocity, covariance = self._follow(t) or self._coast(t, scales)
         sighting = self.sighting
-        if sighting is None:
-            return Hand(self.id, self.name, State.PREDICTED, position, velocity, covariance, radius_of(covariance))
-        if sighting.merged:
+        if sighting and sighting.merged:
             # The shared blob does not say which hand is which, but it keeps the estimate from wandering off.
-            drift = self._isotropic(scales.coasting_variance(t - self.sighted_at))
+            drift = isotropic(scales.coasting_variance(t - self.sighted_at), len(position))
             position, covariance = fuse(position, covariance, sighting.position, sighting.covariance + drift)
-        else:
+        elif sighting:
             covariance = covariance + sighting.covariance
-        radius = radius_of(covariance)
-        return Hand(
-            self.id,
-            self.name,
-            State.PREDICTED,
-            position,
-            velocity,
-            covariance,
-            radius,
-            sighting.range,
-            sighting.ellipse,
-        )
+        hand = Hand(self.id, self.name, State.PREDICTED, position, velocity, covariance, radius_of(covariance))
+        return hand._replace(range=sighting.range, ellipse=sighting.ellipse) if sighting else hand
 
     def _follow(self, t: float) -> tuple[Array, Array, Array] | None:
         forecast = self.forecast
-        if forecast is None or t > forecast.times[-1]:
+        if forecast is None or t > forecast.times[-1] or not _is_usable(forecast, len(self.position)):
             return None
         position, velocity, covariance = read(forecast, t)
         if forecast.times[0] < self.seen_at:  # a late forecast: the hand has been seen since
@@ -66,12 +75,36 @@ class Track:
 
     def _coast(self, t: float, scales: Scales) -> tuple[Array, Array, Array]:
         unseen = t - self.seen_at
-        left = math.exp(-unseen / COAST_TIME)
-        position = self.position + COAST_TIME * (1 - left) * self.velocity
-        return position, left * self.velocity, self._isotropic(scales.coasting_variance(unseen))
+        left = math.exp(-unseen / _COAST_TIME)
+        position = self.position + _COAST_TIME * (1 - left) * self.velocity
+        return position, left * self.velocity, isotropic(scales.coasting_variance(unseen), len(position))
 
-    def _isotropic(self, variance: float) -> Array:
-        return np.eye(len(self.position)) * (variance / len(self.position))
+
+def move(tracks: Sequence[Track | None], positions: Array, now: Moment, scales: Scales) -> None:
+    """Take each of the tracks to the position (N, D) at which it is clearly seen."""
+    t, elapsed, just_before = now.t, now.elapsed, now.just_before
+    steady, rows = [], []
+    for row, track in enumerate(tracks):
+        if track is None:
+            continue
+        if track.seen_at == just_before:
+            steady.append(track)
+            rows.append(row)
+        else:  # the first displacement after a gap is no velocity
+            track.position, track.velocity = positions[row], track.expected(t, scales).velocity
+        track.seen_at = track.sighted_at = t
+    if not steady:
+        return
+
+    if len(rows) < len(positions):
+        positions = positions[rows]
+    state = np.array([(track.position, track.velocity, track.home) for track in steady])
+    errors, excursions = positions - state[:, 0] - elapsed * state[:, 1], positions - state[:, 2]
+    velocities = state[:, 1] - errors * (math.expm1(-elapsed / _VELOCITY_TIME) / elapsed)
+    homes = positions - excursions * (1 - elapsed / _HOME_TIME)
+    scales.learn_motion(errors, excursions, elapsed)
+    for row, track in enumerate(steady):
+        track.position, track.velocity, track.home = positions[row], velocities[row], homes[row]
 
 
 def read(forecast: Forecast, t: float) -> tuple[Array, Array, Array]:
@@ -85,7 +118,7 @@ def read(forecast: Forecast, t: float) -> tuple[Array, Array, Array]:
     return positions[after - 1] + share * move, move / span, covariance
 
 
-def is_usable(forecast: Forecast, dimensions: int) -> bool:
+def _is_usable(forecast: Forecast, dimensions: int) -> bool:
     """Forecasts come from another process, so a malformed one must not reach the tracks."""
     steps = len(forecast.times)
     return bool(
@@ -93,5 +126,6 @@ def is_usable(forecast: Forecast, dimensions: int) -> bool:
         and forecast.positions.shape == (steps, dimensions)
         and forecast.covariances.shape == (steps, dimensions, dimensions)
         and (forecast.times[1:] > forecast.times[:-1]).all()
-        and math.isfinite(forecast.positions.sum() + forecast.covariances.sum())
+        and math.isfinite(forecast.times[-1] + forecast.positions.sum() + forecast.covariances.sum())
+        and forecast.covariances.diagonal(axis1=1, axis2=2).min() >= 0
     )

@@ -1,12 +1,21 @@
 """Gaussian beliefs about a position."""
 
-import math
+from typing import TypeVar
 
 import numpy as np
 
 from vlmm_ros.arrays import Array
 
 _NORMAL_90 = 1.2816  # the 90th percentile of the standard normal
+_NOTHING = 1e-100
+_SPHERES = {dimensions: np.eye(dimensions) / dimensions for dimensions in (2, 3)}
+
+Length = TypeVar("Length", float, Array)
+
+
+def isotropic(variance: float, dimensions: int) -> Array:
+    """The covariance (D, D) whose `variance` is shared evenly by the axes."""
+    return _SPHERES[dimensions] * variance
 
 
 def radius_of(covariance: Array) -> float:
@@ -16,10 +25,18 @@ def radius_of(covariance: Array) -> float:
     is nearly normal (Wilson and Hilferty).
     """
     total = float(covariance.trace())
-    if total**2 <= 0:
-        return 0.0
-    spread = 2 * float(np.vdot(covariance, covariance)) / (9 * total**2)
-    return math.sqrt(total * (1 - spread + _NORMAL_90 * math.sqrt(spread)) ** 3)
+    return _radius(total, float(np.vdot(covariance, covariance))) if total > _NOTHING else 0.0
+
+
+def radii_of(covariances: Array) -> Array:
+    """`radius_of` each of (N, D, D) covariances that are not zero."""
+    totals = covariances.trace(axis1=1, axis2=2)
+    return _radius(totals, np.einsum("nde,nde->n", covariances, covariances))
+
+
+def _radius(total: Length, squares: Length) -> Length:
+    spread = 2 * squares / (9 * total**2)
+    return (total * (1 - spread + _NORMAL_90 * spread**0.5) ** 3) ** 0.5
 
 
 def fuse(mean: Array, covariance: Array, other_mean: Array, other_covariance: Array) -> tuple[Array, Array]:
