@@ -24,8 +24,8 @@ from vlmm_ros.tracking.types import Trajectory
 
 SEQUENCES, EXAMPLES, RESTARTS = 52, 5, 50
 
-SHOWN = 7
-"""Gestures that the figures have room for."""
+SHOWN_GESTURES, SHOWN_SEQUENCES = 7, 18
+"""What the figures have room for, the second of each gesture."""
 
 
 class Architecture(NamedTuple):
@@ -82,7 +82,7 @@ def run(rng: np.random.Generator, data: list[Trajectory] | None = None) -> Outco
         f"Accuracy on {len(paths)} sequences of {len(labels)} gestures, %": accuracy,
         "Training": _summary(trained),
     }
-    shown = [plain(label) for label in labels[:SHOWN]]
+    shown = [plain(label) for label in labels[:SHOWN_GESTURES]]
     return Outcome(tables, {"likelihoods": _plot_scores(trained, shown, truth), "starts": _plot_starts(trained, shown)})
 
 
@@ -140,14 +140,15 @@ def _summary(trained: dict[str, list[Trained]]) -> Table:
 def _plot_scores(trained: dict[str, list[Trained]], labels: list[str], truth: Array) -> Figure:
     """Figure 2. A band holds one gesture's sequences, and that gesture's line should be on top in it."""
     figure, grid = panels(len(trained), 1, 10, 2.0)
-    edges = np.searchsorted(truth, np.arange(len(labels) + 1)) - 0.5
+    shown = np.concatenate([np.flatnonzero(truth == index)[:SHOWN_SEQUENCES] for index in range(len(labels))])
+    edges = np.searchsorted(truth[shown], np.arange(len(labels) + 1)) - 0.5
     for (name, models), (axes,) in zip(trained.items(), grid, strict=True):
         style(axes, ylabel="log likelihood\na frame", yscale="symlog").set_title(name, loc="left", fontsize=10)
         for index, each in enumerate(models[: len(labels)]):
-            axes.plot(each.scores[truth < len(labels)], linewidth=1)
+            axes.plot(each.scores[shown], linewidth=1)
             axes.axvspan(*edges[index : index + 2], color=SHADE, alpha=index % 2, linewidth=0, zorder=0)
         axes.set_xticks((edges[1:] + edges[:-1]) / 2, labels)
-    figure.legend(grid[0, 0].lines, labels, loc="upper right", ncol=len(labels), frameon=False, fontsize=9)
+    grid[0, 0].legend(grid[0, 0].lines, labels, loc="upper left", bbox_to_anchor=(1, 1.2), frameon=False, fontsize=8)
     return figure
 
 
