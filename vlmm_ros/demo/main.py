@@ -67,7 +67,7 @@ def _demonstrate(source: Path | None, output: Path) -> None:
     for title, feedback in RUNS.items():
         click.echo(f"Playing {source.name if source else 'the synthetic scene'} through the nodes, {title.lower()}.")
         log = output / f"{title.lower().replace(' ', '_')}.log"
-        with tqdm(total=scene and len(scene), unit=" frames", leave=False, disable=None) as bar:
+        with tqdm(total=len(scene) if scene else None, unit=" frames", leave=False, disable=None) as bar:
             runs[title] = rehearse(source, model, feedback, log, bar.update)
 
     _print_gestures(runs, first.t, scene)

@@ -12,10 +12,10 @@ from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.clock import Clock, ClockType
 from rclpy.duration import Duration
 
-from vlmm_ros import msg
 from vlmm_ros.errors import InputError
 from vlmm_ros.files import camera_or_path
 from vlmm_ros.messages import build_ros, detections_message, frame_messages
+from vlmm_ros.msg import HandArray, PredictionArray
 from vlmm_ros.nodes.base import NEWEST, RELIABLE, BaseNode
 from vlmm_ros.recordings.sources import open_input
 from vlmm_ros.settings import PlayerSettings
@@ -44,7 +44,7 @@ class PlayerNode(BaseNode[PlayerSettings]):
         self._unanswered: dict[str, Any] = {}  # the stamp that is expected on each topic
         self._published = 0
         if self.settings.lockstep:
-            for kind, topic in (msg.HandArray, "hands"), (msg.PredictionArray, "predictions"):
+            for kind, topic in (HandArray, "hands"), (PredictionArray, "predictions"):
                 self.listen(kind, topic, partial(self._on_answer, topic), NEWEST, required=False)
         self._play_on = self._play()
         self._timer = self.create_timer(POLL, self._resume, clock=Clock(clock_type=ClockType.STEADY_TIME))
@@ -100,13 +100,17 @@ class PlayerNode(BaseNode[PlayerSettings]):
     def _play_once(self, observations: Iterable[Frame | Detections]) -> Pauses:
         due, previous = monotonic(), math.inf
         for observation in observations:
-            messages = _messages(observation)
+            messages = _messages(observation)  # made while the nodes work on the last one
+            yield from self._await_answers()
             pause = min(max(observation.t - previous, 0.0), LONGEST_PAUSE) / self.settings.rate
             due, previous = max(due + pause, monotonic()), observation.t  # a burst to catch up would only be dropped
             yield from _until(due)
             self._publish(messages)
             yield 0.0
-            yield from _until(monotonic() + PATIENCE, lambda: not self._unanswered)
+        yield from self._await_answers()
+
+    def _await_answers(self) -> Pauses:
+        return _until(monotonic() + PATIENCE, lambda: not self._unanswered)
 
     def _publish(self, messages: dict[str, Any]) -> None:
         for topic, message in messages.items():
@@ -128,7 +132,8 @@ class PlayerNode(BaseNode[PlayerSettings]):
     def _on_answer(self, topic: str, message: Any) -> None:
         if self._unanswered.get(topic) == message.header.stamp:
             del self._unanswered[topic]
-            self._wake_in(0.0)
+            if not self._unanswered:
+                self._wake_in(0.0)
 
 
 def _messages(observation: Frame | Detections) -> dict[str, Any]:

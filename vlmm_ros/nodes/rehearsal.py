@@ -14,9 +14,10 @@ from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 
-from vlmm_ros import msg
 from vlmm_ros.errors import InputError
 from vlmm_ros.messages import read_gesture, read_hands, read_predictions
+from vlmm_ros.msg import Gesture as GestureMessage
+from vlmm_ros.msg import HandArray, PredictionArray
 from vlmm_ros.tracking.types import Forecasts, Gesture, Hands
 
 RATE = 4.0
@@ -47,18 +48,20 @@ def rehearse(source: Path | None, model: Path, feedback: bool, log: Path, on_fra
     nodes["player"] = _parameters(source=str(source or ""), wait_for=" ".join(nodes), lockstep=True, rate=RATE)
     heard = Heard()
 
-    def on_hands(message: msg.HandArray) -> None:
+    def on_hands(message: HandArray) -> None:
         heard.hands.append(read_hands(message))
         on_frame()
 
     with ExitStack() as stack:
         listener = stack.enter_context(_listener(namespace))
-        listener.create_subscription(msg.HandArray, "hands", on_hands, BACKLOG)
+        listener.create_subscription(HandArray, "hands", on_hands, BACKLOG)
         for topic in "gestures", "two_hand_gestures":
-            listener.create_subscription(msg.Gesture, topic, lambda m: heard.gestures.append(read_gesture(m)), BACKLOG)
+            listener.create_subscription(
+                GestureMessage, topic, lambda m: heard.gestures.append(read_gesture(m)), BACKLOG
+            )
         if feedback:
             listener.create_subscription(
-                msg.PredictionArray, "predictions", lambda m: heard.forecasts.append(read_predictions(m)), BACKLOG
+                PredictionArray, "predictions", lambda m: heard.forecasts.append(read_predictions(m)), BACKLOG
             )
         log.write_text("")
         processes = {name: stack.enter_context(_running(name, namespace, extra, log)) for name, extra in nodes.items()}

@@ -5,9 +5,9 @@ from typing import Any
 
 from visualization_msgs.msg import MarkerArray
 
-from vlmm_ros import msg
 from vlmm_ros.markers import DEFAULT_FRAME, MarkerDrawer
 from vlmm_ros.messages import build_ros, read_gesture, read_hands, read_predictions
+from vlmm_ros.msg import Gesture, HandArray, PredictionArray
 from vlmm_ros.nodes.base import NEWEST, RELIABLE, BaseNode
 from vlmm_ros.settings import TrackVisualizerSettings
 
@@ -24,11 +24,11 @@ class TrackVisualizerNode(BaseNode[TrackVisualizerSettings]):
         self._gestures: deque[Any] = deque(maxlen=BACKLOG)
         self._candidates: deque[Any] = deque(maxlen=BACKLOG)
         self._markers = self.create_publisher(MarkerArray, "markers", RELIABLE)
-        self.listen(msg.HandArray, "hands", self._on_hands)
-        self.listen(msg.PredictionArray, "predictions", self._predictions.append, NEWEST, required=False)
-        self.listen(msg.Gesture, "gestures", self._gestures.append, RELIABLE, required=False)
-        self.listen(msg.Gesture, "two_hand_gestures", self._gestures.append, RELIABLE, required=False)
-        self.listen(msg.Gesture, "gesture_candidates", self._candidates.append, required=False)
+        self.listen(HandArray, "hands", self._on_hands)
+        self.listen(PredictionArray, "predictions", self._predictions.append, NEWEST, required=False)
+        self.listen(Gesture, "gestures", self._gestures.append, RELIABLE, required=False)
+        self.listen(Gesture, "two_hand_gestures", self._gestures.append, RELIABLE, required=False)
+        self.listen(Gesture, "gesture_candidates", self._candidates.append, required=False)
 
     def adjust(self, settings: TrackVisualizerSettings) -> None:
         self._drawer = MarkerDrawer(build_ros, settings.trail, settings.size)

@@ -12,6 +12,8 @@ DEMO_DOMAIN = 69
 
 # Fast DDS 2, up to Jazzy, reads the first name, and Fast DDS 3 the second.
 PROFILE_VARIABLES = ("FASTRTPS_DEFAULT_PROFILES_FILE", "FASTDDS_DEFAULT_PROFILES_FILE")
+TRANSPORT_VARIABLES = (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS")
+PEER_VARIABLES = ("CYCLONEDDS_URI", "ROS_DISCOVERY_SERVER", "ROS_STATIC_PEERS")  # each may name another host
 # Fast DDS reads these from the working directory without being told.
 PROFILE_FILES = ("DEFAULT_FASTRTPS_PROFILES.xml", "DEFAULT_FASTDDS_PROFILES.xml")
 SHARED_MEMORY = Path("/dev/shm")
@@ -21,7 +23,7 @@ ROOM = 512 * 2**20
 
 def image_profile(environment: Mapping[str, str]) -> dict[str, str]:
     """Variables that select our Fast DDS profile, which carries images. Empty if the user has one or it won't fit."""
-    if any(map(environment.get, (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS"))):
+    if any(map(environment.get, TRANSPORT_VARIABLES)):
         return {}
     if any(Path(name).exists() for name in PROFILE_FILES):
         return {}
@@ -33,9 +35,7 @@ def image_profile(environment: Mapping[str, str]) -> dict[str, str]:
 
 def private_environment(domain: int) -> dict[str, str]:
     """This process's environment, changed so that nodes run in it reach only this host and ROS domain `domain`."""
-    # Each of these could name another host, or a transport that reaches one.
-    outward = (*PROFILE_VARIABLES, "FASTDDS_BUILTIN_TRANSPORTS", "CYCLONEDDS_URI", "ROS_DISCOVERY_SERVER")
-    outward += ("ROS_STATIC_PEERS", "ROS_LOCALHOST_ONLY")
+    outward = {*TRANSPORT_VARIABLES, *PEER_VARIABLES, "ROS_LOCALHOST_ONLY"}
     environment = {name: value for name, value in os.environ.items() if name not in outward}
     environment |= {"ROS_DOMAIN_ID": str(domain), "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST"}
     if environment.get("ROS_DISTRO") == "humble":
