@@ -44,13 +44,13 @@ class Job:
         return " ".join((message if message.startswith(str(self.path)) else f"{self.path}: {message}").split())
 
     def kept(self) -> Scores | None:
-        """The scores of an earlier run of this very job."""
+        """The scores that a run of this very job has left."""
         with suppress(InputError):
             kept = archive.load(self.store, _Kept, _KIND, _VERSION)
             return kept.scores if kept.key == self.key else None
         return None
 
-    def run(self, setup: Setup, on_frame: Callable[[], object]) -> Scores:
+    def run(self, setup: Setup, on_frame: Callable[[], object]) -> None:
         """Score the input and keep the result. Warnings go into it, and so are shown again on resuming."""
         logger, handler = logging.getLogger(vlmm_ros.__name__), BufferingHandler(_MOST_WARNINGS)
         logger.addHandler(handler)
@@ -62,7 +62,6 @@ class Job:
             logger.propagate = True
         scores = replace(scores, warnings=tuple(dict.fromkeys(record.getMessage() for record in handler.buffer)))
         archive.save(self.store, _Kept(self.key, scores), _KIND, _VERSION)
-        return scores
 
 
 def plan(inputs: Sequence[Path], truth: Sequence[Path], setup_key: str, folder: Path) -> list[Job]:

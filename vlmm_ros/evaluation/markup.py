@@ -18,7 +18,7 @@ section, details, .tile { margin: .75rem 0; padding: 1rem 1.25rem; background: #
 details section { margin: 1rem 0 0; padding: 1rem 0 0; border-width: 1px 0 0; border-radius: 0; }
 summary { cursor: pointer; font-weight: 600; overflow-wrap: anywhere; }
 img { display: block; width: 100%; margin-top: .5rem; }
-.tiles { display: grid; gap: .75rem; grid-template-columns: repeat(auto-fit, minmax(11rem, 1fr)); margin-top: 1.25rem; }
+.tiles { display: grid; gap: .75rem; grid-template-columns: repeat(auto-fit, minmax(9.5rem, 1fr)); margin-top: 1rem; }
 .tile { margin: 0; color: var(--soft); font-size: .85rem; }
 .tile b { display: block; color: var(--accent); font-size: 1.7rem; letter-spacing: -.02em; }
 .pair { display: flex; flex-wrap: wrap; gap: 1rem 2.5rem; align-items: start; }

@@ -21,9 +21,8 @@ def report(results: Json, track_plots: Mapping[str, str]) -> str:
     """`track_plots` holds an SVG for each input that was scored, by its path."""
     pooled, inputs, cpu = results["pooled"], results["inputs"], results["cpu_ms_per_frame"]
     subject = inputs[0]["path"] if len(inputs) == 1 else f"{len(track_plots)} of {len(inputs)} inputs, pooled"
-    tiles = (
-        tag("div", name, tag("b", value), note, kind="tile") for name, value, note in headlines(pooled, cpu["pooled"])
-    )
+    main = list(headlines(pooled, cpu["pooled"]))
+    tiles = (tag("div", name, tag("b", value), note, kind="tile") for name, value, note in main)
     content = [
         tag("h1", "Hand tracking evaluation"),
         tag("p", f"{subject}: {pooled['frames']:,} frames, {pooled['seconds']:,.0f} s, {pooled['tracks']:,} tracks"),
@@ -35,7 +34,11 @@ def report(results: Json, track_plots: Mapping[str, str]) -> str:
         content += [_tracks(track_plots[subject]), *_sections(pooled, cpu["pooled"])]
     else:
         scored = [each for each in inputs if each["figures"]]
-        content += [*_sections(pooled, cpu["pooled"]), tag("h2", "Each input"), _overview(scored, cpu["inputs"])]
+        content += [
+            *_sections(pooled, cpu["pooled"]),
+            tag("h2", "Each input"),
+            _overview([name for name, _, _ in main], scored, cpu["inputs"]),
+        ]
         for number, each in enumerate(scored):
             path, warnings = each["path"], _warnings(each)
             plot = _tracks(track_plots[path]) if number < PLOTTED_INPUTS else None
@@ -187,9 +190,8 @@ def _gestures(gestures: Json) -> Markup:
     return _section("Gestures", explanation, table(("Score", ""), rows), confusion)
 
 
-def _overview(inputs: list[Json], cpu: Mapping[str, Mapping[str, float]]) -> Markup:
+def _overview(columns: list[str], inputs: list[Json], cpu: Mapping[str, Mapping[str, float]]) -> Markup:
     values = [{name: value for name, value, _ in headlines(each["figures"], cpu[each["path"]])} for each in inputs]
-    columns = list(dict.fromkeys(name for row in sorted(values, key=len, reverse=True) for name in row))
     rows = [
         (each["path"], f"{each['figures']['frames']:,}", *(row.get(name, ABSENT) for name in columns))
         for each, row in zip(inputs, values, strict=True)

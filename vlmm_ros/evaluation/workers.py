@@ -4,7 +4,7 @@ import multiprocessing
 import signal
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import ExitStack, contextmanager, suppress
 from ctypes import c_longlong
 from multiprocessing.connection import Connection, wait
 from typing import NamedTuple
@@ -14,6 +14,7 @@ from vlmm_ros.evaluation.jobs import Job
 from vlmm_ros.evaluation.playback import Setup
 from vlmm_ros.evaluation.scores import Scores
 
+_LONGEST_ERROR = 2000  # characters
 _POLL = 0.25  # s between reports of progress
 
 
@@ -43,8 +44,9 @@ def run_jobs(
 
     running: dict[Connection, _Worker] = {}
     frames = 0
-    try:
-        while waiting or running:
+    with _noting_interrupts() as interrupts, ExitStack() as stack:
+        stack.callback(_kill, running)
+        while (waiting or running) and not interrupts:
             while waiting and len(running) < at_once:
                 job, counter = waiting.popleft(), multiprocessing.RawValue(c_longlong)
                 receiver, sender = multiprocessing.Pipe(duplex=False)
@@ -58,31 +60,47 @@ def run_jobs(
                 frames += running.pop(receiver).frames.value
                 yield outcome
             on_progress(frames + sum(worker.frames.value for worker in running.values()))
-    finally:
-        for worker in running.values():
-            worker.process.terminate()
-            worker.process.join()
+    if interrupts:
+        raise KeyboardInterrupt
+
+
+@contextmanager
+def _noting_interrupts() -> Iterator[list[int]]:
+    """Lists Ctrl-C and SIGTERM. Raised at once, either could be swallowed by the hooks that run around a fork."""
+    interrupts: list[int] = []
+    with ExitStack() as stack:
+        for number in (signal.SIGINT, signal.SIGTERM):
+            stack.callback(signal.signal, number, signal.signal(number, lambda number, _: interrupts.append(number)))
+        yield interrupts
+
+
+def _kill(running: dict[Connection, _Worker]) -> None:
+    for worker in running.values():
+        worker.process.kill()
+        worker.process.join()
 
 
 def _work(job: Job, setup: Setup, sender: Connection, frames: c_longlong) -> None:
+    """Scores go to the job's store. Only a line of error is sent, which cannot block if the parent has gone."""
+
     def count() -> None:
         frames.value += 1
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the parent, which then ends us
-    with suppress(KeyboardInterrupt, BrokenPipeError):  # the command turns SIGTERM into the first
-        try:
-            sender.send(Outcome(job, job.run(setup, count)))
-        except (InputError, OSError) as error:
-            sender.send(Outcome(job, None, job.about(str(error))))
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    try:
+        job.run(setup, count)
+    except (InputError, OSError) as error:
+        sender.send(str(error)[:_LONGEST_ERROR])
 
 
 def _collect(worker: _Worker, receiver: Connection) -> Outcome:
-    with receiver:
-        try:
-            outcome = receiver.recv()
-        except (EOFError, OSError):
-            outcome = None
+    error = ""
+    with receiver, suppress(EOFError):
+        error = receiver.recv()
     worker.process.join()
-    return outcome or Outcome(
-        worker.job, None, worker.job.about(f"its process died with status {worker.process.exitcode}")
+    if scores := worker.job.kept():
+        return Outcome(worker.job, scores)
+    return Outcome(
+        worker.job, None, worker.job.about(error or f"its process died with status {worker.process.exitcode}")
     )
