@@ -5,41 +5,31 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vlmm_ros.arrays import Array
 from vlmm_ros.errors import InputError
-from vlmm_ros.gestures import features
 from vlmm_ros.gestures.model import Model
-from vlmm_ros.gestures.resampling import resample
-from vlmm_ros.gestures.vocabulary import Vocabulary
-from vlmm_ros.markov.probability import softmax
+from vlmm_ros.gestures.spotting import SpottingParameters
+from vlmm_ros.gestures.vocabulary import whole_fits, whole_labels
 from vlmm_ros.tracking.types import Trajectory
 
 
 class Classification(NamedTuple):
     label: str  # `best`, or empty for "none of these"
-    best: str  # the likeliest taught gesture
+    best: str  # the likeliest taught gesture; empty only if no hand was seen
     confidence: float  # the probability that `best` was performed
 
 
-def classify(model: Model, trajectories: Sequence[Trajectory]) -> list[Classification]:
-    """One answer for each trajectory."""
-    if model.gestures is None:
+def classify(
+    model: Model, trajectories: Sequence[Trajectory], min_confidence: float = SpottingParameters.min_confidence
+) -> list[Classification]:
+    """One answer for each trajectory, from its two liveliest hands."""
+    if (vocabulary := model.gestures) is None:
         raise InputError("the model knows no gestures; train it on examples with a `label` column")
-    paths = (resample(each, features.RATE)[:, np.argsort(each.names)] for each in trajectories)
-    return [name(model.gestures, path) for path in paths]
-
-
-def name(vocabulary: Vocabulary, path: Array) -> Classification:
-    path = path[features.active(path)] / vocabulary.unit
-    extents = features.extents(path)
-    fits = {}
-    for each in vocabulary.repertoires:
-        if each.hands <= len(extents):
-            hands = np.sort(np.argsort(-extents)[: each.hands])
-            scores = each.fits(features.shape(path[:, hands])[None])[0] * extents[hands].sum() / (extents.sum() + 1e-9)
-            fits.update(zip(each.labels, scores, strict=True))
-    if not fits:
-        return Classification("", "", 0.0)
-    best = max(fits, key=fits.__getitem__)
-    confidence = float(softmax(10 * np.array([0.35, *fits.values()]))[1:].max())
-    return Classification(best if confidence >= 0.5 else "", best, confidence)
+    space, repertoires = vocabulary.space, vocabulary.repertoires
+    paths = {index: path for index, path in enumerate(map(space.path, trajectories)) if np.isfinite(path).any()}
+    answers = [Classification("", "", 0.0)] * len(trajectories)
+    if paths:
+        space.require_depth(list(paths.values()))
+        fits = whole_fits(repertoires, list(paths.values()), space.mirror)
+        for index, (best, confidence) in zip(paths, vocabulary.verdicts(whole_labels(repertoires), fits), strict=True):
+            answers[index] = Classification(best if confidence >= min_confidence else "", best, confidence)
+    return answers

@@ -19,13 +19,15 @@ FRAMES = 32
 PARTS = 5
 """Vectors of D numbers that describe one hand in one frame of a shape."""
 
-_REACH = 4  # frames of a shape over which the way ahead and the way behind are measured
+_POWERS = np.array([[0.6], [0.5], [0.5], [0.7], [0.7]])  # by which each of them is compressed
+_NEIGHBOURS = np.arange(FRAMES) + np.array([[4], [-4]])  # the frames that the way ahead and the way behind lead to
+_JITTER = 0.7  # steps over which positions are smoothed; more would blur small signs
 _RESTING = 0.2  # share of a movement's brisk speed below which it has not begun, or is over
 _MARGIN = 2  # steps of rest kept at either end of it
 _TINY = 5e-4  # a length that is as good as none
 
 
-def compressed(vectors: Array, power: float) -> Array:
+def compressed(vectors: Array, power: float | Array) -> Array:
     """(..., D) vectors with their lengths raised to `power`. Below 1, direction counts for more and size for less."""
     return vectors * (np.sqrt((vectors * vectors).sum(-1, keepdims=True)) + _TINY) ** (power - 1)
 
@@ -72,32 +74,38 @@ def active(path: Array) -> slice:
     return slice(max(moving[0] - _MARGIN, 0), moving[-1] + 1 + _MARGIN)
 
 
+def frame_steps(path: Array) -> Array:
+    """(FRAMES,) the fractional step at which each frame of the path's `shape` lies."""
+    return _spaced(smoothed(slope(smoothed(bridged(path), _JITTER)), 1.0), np.isnan(path[..., 0]))
+
+
 def shape(path: Array) -> Array:
     """(FRAMES, H, PARTS * D) features of a whole movement, with NaN where a hand was not seen.
 
-    Frames are spaced by a blend of time and distance, so a pose that is held for long counts little more than a
-    brief one. Each gives a hand's place within the movement, its velocity and acceleration, and its way ahead and behind.
+    They are each hand's place within the movement, its velocity and acceleration, and its way ahead and behind.
     """
-    missing = np.isnan(path).any(-1)
-    positions = smoothed(bridged(path), 0.7)
+    missing = np.isnan(path[..., 0])
+    positions = smoothed(bridged(path), _JITTER)
     velocities = slope(positions)
     steady = smoothed(velocities, 1.0)
-    pace = (steady * steady).sum((1, 2)) ** 0.3 + _TINY
-    travelled = pace.cumsum()
-    frames = np.arange(FRAMES)
-    steps = np.interp((frames + 0.5) / FRAMES * travelled[-1], travelled - pace / 2, np.arange(len(path)))
+    steps = _spaced(steady, missing)
     before = steps.astype(int)
     motion = np.array([positions, velocities, slope(steady)])
     near, far = motion[:, before], motion.take(before + 1, axis=1, mode="clip")
     at, velocity, acceleration = near + (steps - before)[:, None, None] * (far - near)
-    ahead, behind = at.take(frames + [[_REACH], [-_REACH]], axis=0, mode="clip") - at
+    ahead, behind = at.take(_NEIGHBOURS, axis=0, mode="clip") - at
     parts = np.stack([at - at.mean((0, 1)), velocity, acceleration, ahead, behind], axis=2)
-    features = compressed(parts, _POWERS).reshape(*at.shape[:2], -1)
+    features = compressed(parts, _POWERS).reshape(FRAMES, path.shape[1], -1)
     features[missing[steps.round().astype(int)]] = np.nan
     return features
 
 
-_POWERS = np.array([0.6, 0.5, 0.5, 0.7, 0.7])[:, None]
+def _spaced(velocities: Array, missing: Array) -> Array:
+    """Steps spaced by a blend of time and distance, so that a pose held for long counts little more than a brief one."""
+    pace = (velocities * velocities).sum((1, 2)) ** 0.3 + _TINY
+    pace = np.maximum(pace, pace.mean() * missing.all(1))  # a hidden hand went farther than the straight line
+    travelled = pace.cumsum()
+    return np.interp((np.arange(FRAMES) + 0.5) / FRAMES * travelled[-1], travelled - pace / 2, np.arange(len(pace)))
 
 
 @cache

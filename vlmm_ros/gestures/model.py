@@ -5,7 +5,8 @@ from pathlib import Path
 
 from vlmm_ros import archive
 from vlmm_ros.gestures.forecasting import MotionModel
-from vlmm_ros.gestures.vocabulary import Vocabulary
+from vlmm_ros.gestures.vocabulary import Vocabulary, whole_labels
+from vlmm_ros.markov.automaton import Automaton
 
 _KIND = "model"
 FORMAT = 1
@@ -30,6 +31,18 @@ class Model:
     @property
     def labels(self) -> tuple[str, ...]:
         """The taught gestures, in alphabetical order."""
-        return (
-            tuple(sorted(label for each in self.gestures.repertoires for label in each.labels)) if self.gestures else ()
-        )
+        return tuple(sorted(whole_labels(self.gestures.repertoires))) if self.gestures else ()
+
+    def describe(self) -> list[str]:
+        """What the model holds, in lines for people."""
+        motion = [f"Motion: {', '.join(self.motion.describe())}"] if self.motion else ["No recorded motion"]
+        return motion + (self.gestures.describe() if self.gestures else ["No gestures"])
+
+    def automata(self) -> dict[str, Automaton]:
+        """The automaton of the motion model and of each one-handed gesture, by title."""
+        found = {"motion": self.motion.automaton} if self.motion else {}
+        for each in self.gestures.repertoires if self.gestures else ():
+            for template, automaton in zip(each.templates, each.automata, strict=False):
+                if template.whole:
+                    found["motion (gesture)" if template.label == "motion" else template.label] = automaton
+        return found

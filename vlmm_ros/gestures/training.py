@@ -1,63 +1,137 @@
 """From recordings to a model."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, NamedTuple
+from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from vlmm_ros.arrays import Array
-from vlmm_ros.gestures import features, outputs
-from vlmm_ros.gestures.chains import train_chains
+from vlmm_ros.errors import InputError
+from vlmm_ros.gestures import calibration
+from vlmm_ros.gestures.cues import train_cues
+from vlmm_ros.gestures.examples import Examples, sort_examples
 from vlmm_ros.gestures.forecasting import train_motion
+from vlmm_ros.gestures.learning import FOLDS, Learned, assemble, background_of, in_fold, learn
 from vlmm_ros.gestures.model import Model
-from vlmm_ros.gestures.resampling import resample
-from vlmm_ros.gestures.vocabulary import Repertoire, Vocabulary
-from vlmm_ros.markov.bank import Bank
+from vlmm_ros.gestures.repertoire import Repertoire
+from vlmm_ros.gestures.report import TrainingReport, Trial
+from vlmm_ros.gestures.templates import lessons
+from vlmm_ros.gestures.vocabulary import Vocabulary, whole_fits
 from vlmm_ros.markov.gaussians import Gaussians
 from vlmm_ros.tracking.types import Trajectory
 
-
-class TrainingReport(NamedTuple):
-    hands: dict[str, int]
-
-    def lines(self) -> list[str]:
-        return [f"{label}: {hands} hand(s)" for label, hands in self.hands.items()]
+Progress = Callable[[Sequence[Any]], Iterable[Any]]
+"""Wraps a list of steps, as `tqdm` does."""
 
 
 def train(
-    trajectories: Sequence[Trajectory],
-    hands: Mapping[str, int] | None = None,
-    progress: Callable[[Sequence[Any]], Iterable[Any]] | None = None,
+    trajectories: Sequence[Trajectory], hands: Mapping[str, int] | None = None, progress: Progress = iter
 ) -> tuple[Model, TrainingReport]:
-    """Learn motion from all `trajectories`, and a gesture from each label among them."""
-    paths: dict[str, list[Array]] = {}
-    for each in trajectories:
-        if each.label:
-            path = resample(each, features.RATE)[:, np.argsort(each.names)]
-            paths.setdefault(each.label, []).append(path[features.active(path)])
-    if not paths:
-        return Model(train_motion(trajectories)), TrainingReport({})
-    unit = float(np.median([features.extents(path).max() for group in paths.values() for path in group]))
-    counts = {
-        label: 1 + (np.median([(e := features.extents(p)).min() / e.max() * (len(e) > 1) for p in group]) > 0.2)
-        for label, group in paths.items()
+    """Learn motion from all `trajectories`, and a gesture from each label among them.
+
+    `hands` says for any label whether it takes 1 hand or 2. Otherwise that is read from its examples.
+    """
+    gestures, report = train_gestures(trajectories, hands, progress)
+    model = Model(train_motion(trajectories), gestures)
+    if model.motion is None and gestures is None:
+        raise InputError("there is nothing to learn: the input has no labels, and too little motion")
+    return model, replace(report, summary=tuple(model.describe()))
+
+
+def train_gestures(
+    trajectories: Sequence[Trajectory], hands: Mapping[str, int] | None = None, progress: Progress = iter
+) -> tuple[Vocabulary | None, TrainingReport]:
+    """The part of `train` that concerns labelled trajectories."""
+    labelled = [each for each in trajectories if each.label]
+    for label, count in (hands or {}).items():
+        if not any(each.label == label for each in labelled):
+            raise InputError(f"no example has the label {label}")
+        if count not in (1, 2):
+            raise InputError(f"{label} must take 1 hand or 2, not {count}")
+    if not labelled:
+        return None, TrainingReport((), {})
+
+    space, gestures, warnings = sort_examples(labelled, hands or {})
+    course = [lesson for each in gestures for lesson in lessons(each.label, each.paths, each.hands, space.mirror)]
+    backgrounds = {
+        count: background_of([lesson for lesson in course if lesson.template.hands == count])
+        for count in sorted({each.hands for each in gestures})
     }
-    counts = {label: int(count) for label, count in {**counts, **(hands or {})}.items()}
+    learned = [learn(lesson, backgrounds[lesson.template.hands]) for lesson in progress(course)]
+    learned = _with_mirrors_checked(learned, backgrounds, space.mirror)
+
+    tested, fits = _cross_validated(gestures, learned, backgrounds, space.mirror)
+    truth = np.array([gesture for gesture, _ in tested], int)
+    counts = np.array([each.hands for each in gestures])
     repertoires = []
-    for count in sorted(set(counts.values())):
-        labels = tuple(label for label in paths if counts[label] == count)
-        shapes = [
-            np.array(
-                [
-                    features.shape((p if count == 2 else p[:, [features.extents(p).argmax()]]) / unit)
-                    for p in paths[label]
-                ]
-            )
-            for label in labels
+    for repertoire in _repertoires(learned, backgrounds):
+        ours = counts == repertoire.hands
+        own = [each.lesson for each in learned if each.lesson.template.hands == repertoire.hands]
+        movements = [clip.movement for template, clips in own if template.whole for clip in clips]
+        threshold = calibration.threshold(
+            repertoire, movements, fits[ours[truth], truth[ours[truth]]], np.random.default_rng(0)
+        )
+        repertoires.append(replace(repertoire, threshold=threshold))
+        fits[:, ours] -= threshold
+
+    cues = train_cues([each.lesson for each in learned], [each.chains.progress for each in learned], space.mirror)
+    vocabulary = Vocabulary(space, tuple(repertoires), cues, calibration.sharpness(fits, truth))
+    trials = tuple(
+        Trial(
+            gestures[gesture].sequences[example],
+            gestures[gesture].label,
+            gestures[row.argmax()].label,
+            bool(row.max() > 0),
+        )
+        for (gesture, example), row in zip(tested, fits, strict=True)
+    )
+    used = {each.label: each.hands for each in gestures}
+    return vocabulary, TrainingReport(tuple(vocabulary.describe()), used, trials, tuple(warnings))
+
+
+def _repertoires(
+    learned: Sequence[Learned], backgrounds: Mapping[int, Gaussians], fold: int | None = None
+) -> list[Repertoire]:
+    return [
+        assemble([each for each in learned if each.lesson.template.hands == hands], background, fold)
+        for hands, background in backgrounds.items()
+    ]
+
+
+def _with_mirrors_checked(learned: list[Learned], backgrounds: Mapping[int, Gaussians], mirror: Array) -> list[Learned]:
+    """Forbid the mirror image of a one-handed gesture where that is another gesture, as with swipes left and right."""
+    whole = [each for each in learned if each.lesson.template.whole and each.lesson.template.hands == 1]
+    if len(whole) < 2:
+        return learned
+    images = [each.lesson.clips[0].movement * mirror for each in whole]
+    fits = assemble(whole, backgrounds[1]).fits(images)
+    np.fill_diagonal(fits, -np.inf)
+    taken = {
+        each.lesson.template.label for each, fit in zip(whole, fits.max(1), strict=True) if fit > calibration.ALIKE
+    }
+    return [
+        each._replace(lesson=each.lesson._replace(template=replace(each.lesson.template, mirrored=False)))
+        if each.lesson.template.label in taken
+        else each
+        for each in learned
+    ]
+
+
+def _cross_validated(
+    gestures: Sequence[Examples], learned: Sequence[Learned], backgrounds: Mapping[int, Gaussians], mirror: Array
+) -> tuple[list[tuple[int, int]], Array]:
+    """The indices of the gesture and the example of each of N trials, and their (N, gestures) fits when held out."""
+    whole = [each for each in learned if each.lesson.template.whole]
+    tested, fits = [], [np.empty((0, len(gestures)))]
+    for fold in range(FOLDS):
+        held_out = [
+            (gesture, example)
+            for gesture, each in enumerate(gestures)
+            for example in np.flatnonzero(in_fold(len(each.paths), fold)).tolist()
         ]
-        variances = outputs.spread(np.concatenate(shapes))
-        chains = [train_chains(each, 0.3 * variances) for each in shapes]
-        sums = [[s.sum(0) for s in outputs.statistics(each, c.weights)] for each, c in zip(shapes, chains, strict=True)]
-        bank = Bank.of([c.graph for c in chains], outputs.fit_outputs(sums, variances))
-        repertoires.append(Repertoire(labels, bank, Gaussians(0 * variances[None], np.diag(variances)[None])))
-    return Model(train_motion(trajectories), Vocabulary(unit, tuple(repertoires))), TrainingReport(counts)
+        if held_out:
+            paths = [gestures[gesture].paths[example] for gesture, example in held_out]
+            fits.append(whole_fits(_repertoires(whole, backgrounds, fold), paths, mirror))
+            tested += held_out
+    return tested, np.concatenate(fits)

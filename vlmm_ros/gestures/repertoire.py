@@ -1,0 +1,86 @@
+"""The gestures of one hand, or those of two, and how well a movement fits each."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from vlmm_ros.arrays import Array
+from vlmm_ros.errors import InputError
+from vlmm_ros.gestures import features
+from vlmm_ros.gestures.templates import Template
+from vlmm_ros.markov.automaton import Automaton
+from vlmm_ros.markov.bank import Bank
+from vlmm_ros.markov.gaussians import Gaussians
+
+OUTPUT_WEIGHT = 0.4
+"""Power to which output densities are raised. Neighbouring frames are far from independent, as the models assume."""
+
+TEMPO = 0.05
+"""Fit that is lost by a movement that lasts e times longer, or shorter, than its examples."""
+
+
+@dataclass(frozen=True)
+class Repertoire:
+    """VLMMs, or coupled HMMs: one for each template."""
+
+    templates: tuple[Template, ...]
+    bank: Bank
+    background: Gaussians  # (1,) any frame of any movement of the taught size
+    automata: tuple[Automaton, ...]  # of the VLMMs, for drawing
+    threshold: float = 0.0  # the ratio at which a gesture and "none of these" are equally likely
+
+    def __post_init__(self) -> None:
+        widths = {chain.dimensions for chain in (*self.bank.outputs, self.background)}
+        if not (
+            [template.hands for template in self.templates] == [self.hands] * len(self.bank)
+            and len(self.automata) in (0, len(self.bank))
+            and self.background.shape == (1,)
+            and len(widths) == 1
+        ):
+            raise InputError("Repertoire has templates and models that do not belong together")
+
+    @property
+    def hands(self) -> int:
+        return len(self.bank.outputs)
+
+    def describe(self) -> list[str]:
+        """A line for each gesture."""
+        swinging = {template.label for template in self.templates if not template.whole}
+        lines = []
+        for template, emits in zip(
+            self.templates, np.split(self.bank.emits, self.bank.firsts[1:], axis=1), strict=True
+        ):
+            counts = " + ".join(str(len(set(chain))) for chain in emits.tolist())
+            model = f"two hands, coupled HMM of {counts} states"
+            if self.hands == 1:
+                model = f"one hand, VLMM of {counts} symbols and {emits.shape[1]} states"
+            early = "; announced at its first swings" if template.label in swinging else ""
+            if template.whole:
+                lines.append(f"{template.label}: {model}, {template.steps / features.RATE:.1f} s{early}")
+        return lines
+
+    def fits(self, movements: Sequence[Array]) -> Array:
+        """(S, templates) log likelihood ratios of (T, H, D) movements against "none of these", in nats a feature."""
+        shapes = np.array([features.shape(movement) for movement in movements])
+        ratios = self.bank.log_ratios(shapes, self.background, OUTPUT_WEIGHT) / (OUTPUT_WEIGHT * shapes[0].size)
+        tempo = np.log(np.divide.outer([len(movement) for movement in movements], self._steps))
+        return ratios - TEMPO * tempo**2 - self.threshold
+
+    def fits_of_hand(self, movements: Sequence[Array], sides: Sequence[int], mirror: Array) -> Array:
+        """`fits` of one-handed movements made by the hands `sides`, or of their mirror images where those may count."""
+        fits = self.fits(movements)
+        allowed = self._may_mirror[list(sides)]
+        if len(rows := np.flatnonzero(allowed.any(1))):
+            images = self.fits([movements[row] * mirror for row in rows])
+            fits[rows] = np.maximum(fits[rows], np.where(allowed[rows], images, -np.inf))
+        return fits
+
+    @cached_property
+    def _steps(self) -> Array:
+        return np.array([template.steps for template in self.templates])
+
+    @cached_property
+    def _may_mirror(self) -> Array:
+        return np.array([[each.mirrored and each.side != side for each in self.templates] for side in (0, 1)])
