@@ -14,7 +14,7 @@ from vlmm_ros.evaluation.plots import FAINT, INK
 from vlmm_ros.markov.automaton import Automaton
 from vlmm_ros.markov.suffix_tree import Context
 
-MOST_LEAVES, MOST_STATES = 24, 12
+MOST_LEAVES, MOST_STATES = 24, 18
 """What stays legible in the tree and in the automaton. The states that are visited most are drawn."""
 
 RARE = 0.02
@@ -37,12 +37,11 @@ def plot_automata(automata: Mapping[str, Automaton]) -> Figure:
     for (title, automaton), (left, right) in zip(
         automata.items(), figure.subplots(len(automata), 2, squeeze=False), strict=True
     ):
-        busiest = np.argsort(-_visits(automaton), kind="stable")
         for axes, draw, most, name in (
             (left, _draw_tree, MOST_LEAVES, "suffix tree and next symbol"),
             (right, _draw_automaton, MOST_STATES, "automaton"),
         ):
-            draw(axes, automaton, np.sort(busiest[:most]))
+            draw(axes, automaton, _busiest(automaton, most))
             part = f" ({most} busiest of {len(automaton)} states)" if len(automaton) > most else ""
             axes.set_title(f"{plain(title)}: {name}{part}", loc="left", color=INK, fontsize=10)
             axes.set_axis_off()
@@ -59,13 +58,13 @@ def plain(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def _visits(automaton: Automaton) -> Array:
-    """(M,) how often each state is reached in a long run from anywhere."""
+def _busiest(automaton: Automaton, count: int) -> list[int]:
+    """The states that are reached most in a long run from anywhere, in the order of the tree's leaves."""
     belief, visits = np.full((1, 1, len(automaton)), 1 / len(automaton)), np.zeros(len(automaton))
     for _ in range(MIXING_STEPS):
         belief = automaton.transitions.advance(belief)
         visits += belief[0, 0]
-    return visits
+    return sorted(np.argsort(-visits)[:count].tolist(), key=lambda state: automaton.histories[state].tolist())
 
 
 def _colour(symbol: int) -> tuple[float, ...]:
@@ -78,12 +77,11 @@ def _draw_node(axes: Axes, place: Array, context: Context, symbols: int) -> None
     axes.text(place[0], place[1], spell(context, symbols), ha="center", va="center", fontsize=8, color=INK, bbox=box)
 
 
-def _draw_tree(axes: Axes, automaton: Automaton, states: Array) -> None:
+def _draw_tree(axes: Axes, automaton: Automaton, states: list[int]) -> None:
     """Each leaf has a row, which ends in a bar of the next symbol's probabilities."""
     contexts, symbols = automaton.contexts, automaton.successors.shape[1]
-    ordered = sorted(states, key=lambda state: contexts[state][::-1])
     rows: dict[Context, list[int]] = {}
-    for row, state in enumerate(ordered):
+    for row, state in enumerate(states):
         for first in range(len(contexts[state]) + 1):
             rows.setdefault(contexts[state][first:], []).append(row)
     depth = max(map(len, rows))
@@ -92,18 +90,18 @@ def _draw_tree(axes: Axes, automaton: Automaton, states: Array) -> None:
     for node, place in places.items():
         axes.plot(*np.transpose([place, places[node[1:]]]), color=FAINT, linewidth=1)
         _draw_node(axes, place, node, symbols)
-    for row, state in enumerate(ordered):
+    for row, state in enumerate(states):
         widths = 0.3 * automaton.probabilities[state]
         axes.plot([places[contexts[state]][0], 1.2], [-row, -row], ":", color=FAINT, linewidth=0.6)
         axes.barh(-row, widths, 0.5, 1.2 + widths.cumsum() - widths, color=[_colour(each) for each in range(symbols)])
     axes.set_xlim(-0.05, 1.52)
 
 
-def _draw_automaton(axes: Axes, automaton: Automaton, states: Array) -> None:
+def _draw_automaton(axes: Axes, automaton: Automaton, states: list[int]) -> None:
     """States on a circle. An arrow has the colour of its symbol, and a width that grows with its probability."""
     contexts, symbols = automaton.contexts, automaton.successors.shape[1]
     turns = np.linspace(0, 2 * np.pi, len(states), endpoint=False)
-    places = dict(zip(states.tolist(), np.column_stack([np.sin(turns), np.cos(turns)]), strict=True))
+    places = dict(zip(states, np.column_stack([np.sin(turns), np.cos(turns)]), strict=True))
     for state, place in places.items():
         for symbol, successor in enumerate(automaton.successors[state].tolist()):
             probability = automaton.probabilities[state, symbol]

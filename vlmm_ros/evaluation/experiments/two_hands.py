@@ -12,8 +12,9 @@ from vlmm_ros.evaluation.diagrams import plain
 from vlmm_ros.evaluation.experiments import movements
 from vlmm_ros.evaluation.experiments.outcome import PRODUCT, Outcome, Table, panels
 from vlmm_ros.evaluation.plots import SHADE, style
-from vlmm_ros.gestures import training
 from vlmm_ros.gestures.classification import classify
+from vlmm_ros.gestures.model import Model
+from vlmm_ros.gestures.training import train_gestures
 from vlmm_ros.markov import em
 from vlmm_ros.markov.batch import Sequences
 from vlmm_ros.markov.coupled import CoupledHMM, LinkedHMM
@@ -72,7 +73,7 @@ def run(rng: np.random.Generator, data: list[Trajectory] | None = None) -> Outco
         for name, architecture in ARCHITECTURES.items()
     }
     right = {name: np.argmax([each.scores for each in models], 0) == truth for name, models in trained.items()}
-    model, _ = training.train(list(compress(examples, taught)))
+    model = Model(gestures=train_gestures(list(compress(examples, taught)))[0])
     right[PRODUCT] = np.array([answer.best for answer in classify(model, examples)]) == np.array(labels)[truth]
     accuracy = {
         name: {"all, as in the paper": 100 * each.mean(), "held out": 100 * each[~taught].mean()}
