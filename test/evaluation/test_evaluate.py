@@ -9,7 +9,8 @@ from click.testing import CliRunner
 
 from vlmm_ros.cli.main import vlmm
 from vlmm_ros.evaluation import jobs, staging
-from vlmm_ros.gestures.training import train
+from vlmm_ros.gestures.model import Model
+from vlmm_ros.gestures.training import train_gestures
 from vlmm_ros.simulation import export
 from vlmm_ros.simulation.acts import gesture
 from vlmm_ros.simulation.figure import Person
@@ -54,7 +55,8 @@ def folder(tmp_path_factory):
     gestures = folder / "truth" / f"{NAME}.gestures.csv"
     gestures.write_text(gestures.read_text().replace("wave", LABEL))
     (folder / "bad.mp4").write_text("no video")
-    train([each._replace(label=LABEL) for each in teaching_examples(["wave"])])[0].save(folder / "model.npz")
+    vocabulary, _ = train_gestures([each._replace(label=LABEL) for each in teaching_examples(["wave"])])
+    Model(None, vocabulary).save(folder / "model.npz")
     return folder
 
 
@@ -133,7 +135,7 @@ def test_a_worker_that_dies_is_reported_and_leaves_no_output(folder, tmp_path, m
 
 
 def test_a_simulated_bag_and_video_are_evaluated_with_and_without_truth(tmp_path):
-    assert run("simulate", "-o", tmp_path, "--short", "--size", 240, 180, "--rate", 15).exit_code == 0
+    assert run("simulate", "-o", tmp_path, "--short", "--size", 240, 180, "--rate", 12).exit_code == 0
     assert run("evaluate", tmp_path / "scene", "--truth", tmp_path / "truth", "-o", tmp_path / "bag").exit_code == 0
     with_truth = results_in(tmp_path / "bag")["pooled"]
     assert with_truth["position_error"]["m"]["seen"]["median"] < 0.05

@@ -66,20 +66,22 @@ def evaluate(
     description = describe(setup, options.find_model(model_path, settings))
     json_path, html_path = output / "results.json", output / "report.html"
     options.protect([*inputs, *truth, model_path, config], [json_path, html_path])
+    jobs = plan(inputs, truth, json.dumps(description), output / ".resume")
 
-    outcomes = _run(plan(inputs, truth, json.dumps(description), output / ".resume"), setup, at_once)
-    errors = [each.error for each in outcomes if each.error]
-    if len(errors) < len(outcomes):
-        results = gather_results(description, outcomes)
+    with replacing(json_path) as json_scratch, replacing(html_path) as html_scratch:
+        outcomes = _run(jobs, setup, at_once)
         plots = {str(each.job.path): each.scores.plot for each in outcomes if each.scores}
-        with replacing(json_path) as json_scratch, replacing(html_path) as html_scratch:
-            json_scratch.write_text(json.dumps(results, indent=2, allow_nan=False) + "\n")
-            html_scratch.write_text(report(results, plots), "utf-8", "replace")
-        for name, value, remark in headlines(results["pooled"], results["cpu_ms_per_frame"]["pooled"]):
-            click.echo(f"{name}: {value} ({remark})")
-        click.echo(f"Wrote {html_path} and {json_path}")
-    if errors:
-        raise InputError(errors[0] if len(outcomes) == 1 else f"{len(errors)} of {len(outcomes)} inputs failed")
+        failure = outcomes[0].error if len(jobs) == 1 else f"{len(jobs) - len(plots)} of {len(jobs)} inputs failed"
+        if not plots:
+            raise InputError(failure)
+        results = gather_results(description, outcomes)
+        json_scratch.write_text(json.dumps(results, indent=2, allow_nan=False) + "\n")
+        html_scratch.write_text(report(results, plots), "utf-8", "replace")
+    for name, value, remark in headlines(results["pooled"], results["cpu_ms_per_frame"]["pooled"]):
+        click.echo(f"{name}: {value} ({remark})")
+    click.echo(f"Wrote {html_path} and {json_path}")
+    if len(plots) < len(jobs):
+        raise InputError(failure)
 
 
 def _run(jobs: list["Job"], setup: "Setup", at_once: int) -> list["Outcome"]:

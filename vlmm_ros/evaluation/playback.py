@@ -1,5 +1,6 @@
 """One pass over a recording, in which the loop runs closed and, if asked, open beside it."""
 
+import logging
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -14,9 +15,11 @@ from vlmm_ros.pipeline import Pipeline
 from vlmm_ros.recordings.sources import Recording
 from vlmm_ros.settings import Settings
 from vlmm_ros.tracking.hand_tracker import HandTracker
-from vlmm_ros.tracking.types import Gesture
+from vlmm_ros.tracking.types import Detections, Gesture
 from vlmm_ros.vision.frame import Frame
 from vlmm_ros.vision.geometry import Camera
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -72,4 +75,6 @@ def play(recording: Recording, setup: Setup, both_ways: bool, on_frame: Callable
     if not len(logs[0].times):
         raise InputError("it has no frame that can be used")
     camera = Camera.of(observation, setup.settings.hand_tracker.mirrored) if isinstance(observation, Frame) else None
+    if both_ways and isinstance(observation, Detections) and observation.identities is not None:
+        log.warning("it says which hand is which, so the identity figures are its own, with or without feedback")
     return Playback(logs, tuple(gestures), {"reading": reading, **pipeline.cpu_seconds}, camera)

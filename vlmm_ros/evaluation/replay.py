@@ -92,7 +92,8 @@ class _Sheet:
             )
 
         unit = ASSUMED_METRES if tracks.range_is_assumed else self._unit
-        values, occlusions = tracks.positions, []
+        values = tracks.positions
+        occlusions: list[Occlusion] = []
         if truth:
             truth = _comparable(truth, playback)
             comparison, occlusions = self._add_truth(playback, truth, unit)
@@ -109,6 +110,8 @@ class _Sheet:
         in_pixels = compares_pixels(truth, playback.logs[0])
         tolerance = self._setup.tolerance or _tolerance(truth, playback, in_pixels, unit)
         comparisons = [compare(truth, each, tolerance) for each in playback.logs]
+        if not comparisons[0].identity.matched:
+            log.warning("no track came within %.3g of a true hand; check the truth's unit and frame", tolerance)
         occlusions = find_occlusions(comparisons)
         kept = np.array([labels_kept(each, occlusions) for each in comparisons], bool).T
         closed, opened = map(score_tracking, comparisons)

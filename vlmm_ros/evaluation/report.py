@@ -60,11 +60,8 @@ def headlines(figures: Json, cpu: Mapping[str, float]) -> Iterator[tuple[str, st
     for unit, forecast in figures["forecast_error"].items():
         others = {method: error for method, error in forecast["mean"].items() if method != OURS}
         best = min(others, key=others.__getitem__)
-        yield (
-            f"Forecast error, {unit}",
-            _figure(forecast["mean"][OURS]),
-            f"best baseline: {_figure(others[best])}, {best}",
-        )
+        remark = f"best baseline: {_figure(others[best])}, {best}"
+        yield f"Forecast error, {unit}", _figure(forecast["mean"][OURS]), remark
     if gestures := figures["gestures"]:
         remark = f"precision {_share(gestures['precision'])}, recall {_share(gestures['recall'])}"
         yield "Gestures right", f"{gestures['right']} of {gestures['performed']}", remark
@@ -89,9 +86,7 @@ def _warnings(entry: Json) -> list[Markup]:
 
 
 def _tracks(svg: str) -> Markup:
-    explanation = (
-        "A line that changes colour has lost its label. Only the first two minutes of the first sequence are shown."
-    )
+    explanation = "A line that changes colour has lost its label. At most two minutes of one sequence are shown."
     return _section("Tracks", explanation, picture(svg, "Each track's position against time"))
 
 
@@ -135,9 +130,8 @@ def _position_error(unit: str, errors: Json) -> Markup:
         if (spread := errors[kind])
     ]
     explanation = f"Distance to the true hand. A track within {_figure(errors['tolerance'])} of a hand is on it."
-    return _section(
-        f"Position error, {unit}", explanation, table(("", "Hand-frames", "Mean", "Median", "90th percentile"), rows)
-    )
+    header = "", "Hand-frames", "Mean", "Median", "90th percentile"
+    return _section(f"Position error, {unit}", explanation, table(header, rows))
 
 
 def _forecast_error(unit: str, forecast: Json, plot: bool) -> Markup:
@@ -163,31 +157,24 @@ def _gestures(gestures: Json) -> Markup:
         ("False events a minute", _figure(gestures["false_per_minute"])),
         ("Median delay after the end, s", _figure(gestures["delay"] and gestures["delay"]["median"])),
     ]
-    counts = {(each["performed"], each["announced"]): each["count"] for each in gestures["confusion"]}
-    labels = [*sorted({label for pair in counts for label in pair if label}), None]
-    columns = [label for label in labels if label not in gestures["untaught"]]
-
-    def cell(true: str | None, said: str | None) -> Markup | str:
-        right = said is None if true in gestures["untaught"] else said == true
-        return (
-            tag("span", counts[true, said], kind="right" if right else "wrong")
-            if (true, said) in counts
-            else "\N{MIDDLE DOT}"
-        )
-
-    def title(label: str | None) -> Markup:
-        return (
-            tag("span", label, " (untaught)" if label in gestures["untaught"] else None)
-            if label
-            else tag("i", "nothing")
-        )
-
-    confusion = table(
-        ("Performed \N{DOWNWARDS ARROW}, announced \N{RIGHTWARDS ARROW}", *map(title, columns)),
-        [(title(true), *(cell(true, said) for said in columns)) for true in labels],
-    )
     explanation = f"A gesture counts if it is announced between its start and {LATEST} s after its end."
-    return _section("Gestures", explanation, table(("Score", ""), rows), confusion)
+    return _section("Gestures", explanation, table(("Score", ""), rows), _confusion(gestures))
+
+
+def _confusion(gestures: Json) -> Markup:
+    counts = {(each["performed"], each["announced"]): each["count"] for each in gestures["confusion"]}
+    labels, untaught = [*sorted({label for pair in counts for label in pair if label}), None], set(gestures["untaught"])
+    columns = [label for label in labels if label not in untaught]
+
+    def cell(true: str | None, said: str | None) -> str:
+        kind = "right" if said == (None if true in untaught else true) else "wrong"
+        return tag("span", counts[true, said], kind=kind) if (true, said) in counts else "\N{MIDDLE DOT}"
+
+    def title(label: str | None) -> str:
+        return tag("i", "nothing") if label is None else f"{label} (untaught)" if label in untaught else label
+
+    header = "Performed \N{DOWNWARDS ARROW}, announced \N{RIGHTWARDS ARROW}", *map(title, columns)
+    return table(header, [(title(true), *(cell(true, said) for said in columns)) for true in labels])
 
 
 def _overview(columns: list[str], inputs: list[Json], cpu: Mapping[str, Mapping[str, float]]) -> Markup:

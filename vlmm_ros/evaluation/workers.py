@@ -101,6 +101,5 @@ def _collect(worker: _Worker, receiver: Connection) -> Outcome:
     worker.process.join()
     if scores := worker.job.kept():
         return Outcome(worker.job, scores)
-    return Outcome(
-        worker.job, None, worker.job.about(error or f"its process died with status {worker.process.exitcode}")
-    )
+    error = error or f"its process died with status {worker.process.exitcode}"
+    return Outcome(worker.job, None, worker.job.about(error))
