@@ -13,7 +13,7 @@ from vlmm_ros.tracking.types import Forecast, Hand, Sighting, State
 from vlmm_ros.tracking.uncertainty import fuse, isotropic, radius_of
 
 _COAST_TIME = 0.2  # seconds in which a hand that has no forecast is taken to slow to 1/e of its speed
-_VELOCITY_TIME = 0.04  # seconds over which velocity is smoothed
+_VELOCITY_TIME = 0.06  # seconds over which velocity is smoothed
 _HOME_TIME = 3.0  # seconds over which a hand's home is averaged
 _LONGEST_FRAME = 0.25  # seconds; frames further apart than this have an occlusion between them
 
