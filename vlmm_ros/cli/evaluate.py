@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from vlmm_ros.evaluation.playback import Setup
     from vlmm_ros.evaluation.workers import Outcome
 
+log = logging.getLogger(__name__)
+
 
 @click.command()
 @click.argument("inputs", metavar="INPUT...", nargs=-1, required=True, type=options.PATH)
@@ -99,9 +101,9 @@ def _run(jobs: list["Job"], setup: "Setup", at_once: int) -> list["Outcome"]:
     for job in jobs:
         if scores := outcomes[job].scores:
             for warning in scores.warnings:
-                logging.warning("%s", job.about(warning))
+                log.warning("%s", job.about(warning))
         elif len(jobs) > 1:
-            logging.warning("%s", outcomes[job].error)
+            log.warning("%s", outcomes[job].error)
     if resumed := sum(each.resumed for each in outcomes.values()):
         click.echo(f"Resumed: {resumed} of {len(jobs)} inputs were done already")
     return [outcomes[job] for job in jobs]

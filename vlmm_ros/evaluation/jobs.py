@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from logging.handlers import BufferingHandler
 from pathlib import Path
 
@@ -67,11 +68,10 @@ class Job:
 def plan(inputs: Sequence[Path], truth: Sequence[Path], setup_key: str, folder: Path) -> list[Job]:
     """A job for each distinct input. `setup_key` stands for all that the jobs share, and `folder` keeps results."""
     paths = {path.resolve(): path for given in inputs for path in _recordings(given, truth)}
-    code = _state(path for path in Path(vlmm_ros.__file__).parent.rglob("*") if path.suffix in (".py", ".npz"))
     jobs = []
     for resolved, path in paths.items():
         own = truth_paths(truth, path)
-        key = digest(repr((setup_key, code, _state([resolved, *resolved.rglob("*")]), _state(own))).encode())
+        key = digest(repr((setup_key, _code(), _state([resolved, *resolved.rglob("*")]), _state(own))).encode())
         jobs.append(Job(path, tuple(own), key, folder / f"{digest(bytes(resolved))[:24]}.npz"))
     if not jobs:
         raise InputError(f"{inputs[0]} holds no video, bag or CSV file")
@@ -91,6 +91,13 @@ def _recordings(given: Path, truth: Sequence[Path]) -> list[Path]:
     found = [path for path, _ in find_recordings(given)]
     others = {each.resolve() for path in found for each in truth_paths(truth, path)}
     return [path for path in found if path.resolve() not in others]
+
+
+@cache
+def _code() -> str:
+    """Stands for the code that this process runs, and the skin table that ships with it."""
+    files = (path for path in Path(vlmm_ros.__file__).parent.rglob("*") if path.suffix in (".py", ".npz"))
+    return digest(repr(_state(files)).encode())
 
 
 def _state(paths: Iterable[Path]) -> list[tuple[str, int, int, int]]:
