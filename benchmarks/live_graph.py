@@ -72,6 +72,8 @@ def graph(model):
     nodes = {name: subprocess.Popen([folder / name, *arguments]) for name in NODES}
     try:
         yield {name: node.pid for name, node in nodes.items()}
+        if dead := [name for name, node in nodes.items() if node.poll() is not None]:
+            raise SystemExit(f"{', '.join(dead)} did not last the run")
     finally:
         for node in nodes.values():
             node.terminate()

@@ -5,9 +5,9 @@
   ros__parameters:
     # Seconds that a hidden hand keeps its id (0 to 3600).
     lifetime: 1.5
-    # Seconds that it keeps its id beyond that, for as long as its forecast stays sharp (0 to 3600).
+    # Seconds up to which it keeps it for longer, while its forecast stays sharp (0 to 3600).
     max_lifetime: 3.0
-    # A hand further from a track than this many times its radius, plus a margin, gets a new id (0.1 to 1000).
+    # Radii from a track, beyond one large hand movement, at which a hand is someone else's (0 to 1000).
     gate: 2.0
     # Most hands reported from a camera: two for each person (1 to 16).
     max_hands: 2
@@ -30,9 +30,9 @@
     model: ""
     # Seconds ahead that each forecast covers (0.1 to 3).
     horizon: 1.0
-    # Seconds of each hand's own past that are kept to forecast from (5 to 600).
+    # Seconds of each hand's own past that are kept to forecast from (10 to 600).
     memory: 60.0
-    # Least probability at which a gesture is announced (0 to 1).
+    # Least confidence at which a gesture is announced. Raise it for fewer false events (0 to 1).
     min_confidence: 0.5
 
 # Recognises two-handed gestures.
@@ -40,7 +40,7 @@
   ros__parameters:
     # File written by `vlmm train`. Empty: no gesture is recognised.
     model: ""
-    # Least probability at which a gesture is announced (0 to 1).
+    # Least confidence at which a gesture is announced. Raise it for fewer false events (0 to 1).
     min_confidence: 0.5
 
 # Records repetitions of a gesture.

@@ -1,6 +1,6 @@
 """Every node's parameters, and the YAML file that sets them for the nodes and the command line alike."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, fields, replace
 from difflib import get_close_matches
@@ -113,6 +113,14 @@ def updated(parameters: AnyParameters, values: Mapping[str, Any]) -> AnyParamete
     """`parameters` with those of `values` that it has, which may be of any type that YAML takes them for."""
     changes = {name: _intended(values[name], spec.default) for name, spec in parameters.specs() if name in values}
     return replace(parameters, **changes)
+
+
+def misspelt(names: Iterable[str], parameters: Parameters) -> Iterator[str]:
+    """A complaint about each of `names` that no node has, but that is much like one of `parameters`."""
+    known = {name for each in Settings().by_node().values() for name, _ in each.specs()}
+    for name in set(names) - known - set(ROS_OWN):
+        if suggestion := _suggestion(name, set(dict(parameters.specs()))):
+            yield f"There is no parameter {name}{suggestion}"
 
 
 def _intended(value: Any, default: Any) -> Any:

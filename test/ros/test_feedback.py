@@ -7,7 +7,7 @@ import pytest
 
 pytest.importorskip("vlmm_ros.msg", reason="needs ROS and the built package: run `make test`")
 
-from harness import LIFETIME, assert_same_tracks, labels_survive
+from harness import LIFETIME, assert_same_tracks, labels_survive, restamped
 
 from vlmm_ros.gestures.model import Model
 from vlmm_ros.pipeline import Pipeline
@@ -15,6 +15,10 @@ from vlmm_ros.recordings.bag_writer import BagWriter
 from vlmm_ros.recordings.bags import read_bag
 from vlmm_ros.settings import HandTrackerSettings, Settings
 from vlmm_ros.tracking.types import State
+
+
+def offline_pipeline(model_file):
+    return Pipeline(Model.load(model_file), Settings(HandTrackerSettings(**LIFETIME)))
 
 
 def test_feedback_keeps_a_label_that_the_tracker_alone_loses(closed_loop, open_loop, occlusion):
@@ -33,7 +37,7 @@ def test_a_looping_bag_gives_the_offline_results_on_each_pass(closed_loop, perfo
     with BagWriter(tmp_path / "bag") as bag:
         for frame in performance:
             bag.write_frame(frame)
-    pipeline = Pipeline(Model.load(model_file), Settings(HandTrackerSettings(**LIFETIME)))
+    pipeline = offline_pipeline(model_file)
     offline = [pipeline.update(frame) for frame in read_bag(tmp_path / "bag")]
     expected = [gesture for step in offline for gesture in step.gestures]
     assert [gesture.label for gesture in expected] == ["wave", "spread"]
@@ -43,7 +47,7 @@ def test_a_looping_bag_gives_the_offline_results_on_each_pass(closed_loop, perfo
     for live in passes:
         assert_same_tracks(live.hands, [step.hands for step in offline])
         assert [(each.label, each.ids) for each in live.gestures] == [(each.label, each.ids) for each in expected]
-        assert [each.t for each in live.gestures] == pytest.approx([each.t for each in expected], abs=0.034)
+        assert [each.t for each in live.gestures] == pytest.approx([each.t for each in expected], abs=1e-6)
         assert {each.epoch for each in live.gestures} == {live.hands[0].epoch}
 
 
@@ -76,15 +80,16 @@ def test_the_others_carry_on_without_the_recognisers_and_the_loop_closes_again(c
     assert labels_survive(scene, closed_loop.play(frames).hands) == [True, True]
 
 
-def test_a_restarted_tracker_inherits_nothing(closed_loop, occlusion):
-    scene, frames = occlusion
-    before = closed_loop.play(frames[:90]).hands
+def test_a_restarted_tracker_inherits_nothing(closed_loop, occlusion, model_file):
+    _, frames = occlusion
+    old = closed_loop.play(frames[:60]).hands[-1]
     closed_loop.stop("hand_tracker", signal.SIGKILL)
     closed_loop.start("hand_tracker", use_sim_time=True, **LIFETIME)
     closed_loop.connect(frames[0])
-    assert closed_loop.heard["hands"][0].epoch not in range(before[0].epoch - 100, before[0].epoch + 100)
+    assert abs(closed_loop.heard["hands"][0].epoch - old.epoch) > 100
 
-    after = closed_loop.play(frames).hands
-    assert closed_loop.heard["predictions"][-1].epoch == after[-1].epoch
-    assert_same_tracks(after[:90], before)
-    assert labels_survive(scene, after) == [True, True]
+    # Connecting made time jump, which resets the recognisers by itself. This restart shows only in the epoch.
+    closed_loop.play(restamped(frame, index / 30) for index, frame in enumerate(frames[-30:]))
+    assert closed_loop.set("hand_tracker", mirrored=False).successful
+    pipeline = offline_pipeline(model_file)
+    assert_same_tracks(closed_loop.play(frames[30:]).hands, [pipeline.update(frame).hands for frame in frames[30:]])

@@ -24,7 +24,7 @@ STOPS = {
 
 def test_each_node_reads_the_shipped_file_says_what_it_awaits_and_stops_quietly(graph):
     for name in STOPS:
-        graph.start(name, arguments=["--params-file", SHIPPED])
+        graph.start(name, arguments=["--params-file", SHIPPED], modle="typo.npz")
     for name, signals in STOPS.items():
         specs, node = dict(Settings().by_node()[name].specs()), graph.nodes[name]
         values = graph.call(GetParameters, f"{name}/get_parameters", GetParameters.Request(names=list(specs))).values
@@ -33,6 +33,7 @@ def test_each_node_reads_the_shipped_file_says_what_it_awaits_and_stops_quietly(
         awaited = f"Waiting for {graph.namespace}/{'image' if name == 'hand_tracker' else 'hands'}"
         graph.until(lambda: awaited in node.log and awaited in graph.value(name, "message"))  # noqa: B023
         assert graph.stop(name, *signals) == 0
+        assert ("no parameter modle; did you mean model?" in node.log) == ("model" in specs)
         assert node.log.splitlines()[-1].count(awaited) == 1
 
 

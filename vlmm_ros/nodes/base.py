@@ -9,15 +9,15 @@ from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import FloatingPointRange, IntegerRange, ParameterDescriptor, SetParametersResult
 from rclpy.clock import Clock, ClockType
 from rclpy.exceptions import ParameterException
-from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
 from rclpy.parameter import Parameter
 from rclpy.qos import QoSProfile, ReliabilityPolicy
 
 from vlmm_ros.errors import InputError
 from vlmm_ros.nodes.health import SILENCE, Traffic
+from vlmm_ros.nodes.loop import Loop
 from vlmm_ros.parameters import Spec
-from vlmm_ros.settings import AnyParameters, updated
+from vlmm_ros.settings import AnyParameters, misspelt, updated
 
 Callback = Callable[[Any], None]
 
@@ -49,24 +49,20 @@ class BaseNode(Node, Generic[AnyParameters]):
         self._refusal = ""
         self._started_at = self._reported_at = monotonic()
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", RELIABLE)
-        self._spinner = SingleThreadedExecutor()
-        self._stopping = False
+        self._loop = Loop(self)
         self.every(REPORT_PERIOD, self._publish_diagnostics)
 
     def run(self) -> None:
         """Serve callbacks until `stop`."""
-        self._spinner.add_node(self)
         try:
-            while not self._stopping:
-                self._spinner.spin_once()
+            self._loop.run()
         finally:
             self.close()
             self.destroy_node()
 
     def stop(self) -> None:
         """Exit with status 0 once the current callback has returned. Any thread may call this."""
-        self._stopping = True
-        self._spinner.wake()
+        self._loop.stop()
 
     def close(self) -> None:
         """Override to finish any work before the node exits."""
@@ -127,6 +123,8 @@ class BaseNode(Node, Generic[AnyParameters]):
             }
         except ParameterException as error:
             raise InputError(str(error)) from error
+        for complaint in misspelt(self._parameter_overrides, defaults):  # ROS would ignore it without a word
+            self.get_logger().warning(complaint)
         return updated(defaults, values)
 
     def _on_set_parameters(self, parameters: list[Parameter]) -> SetParametersResult:

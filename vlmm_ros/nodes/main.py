@@ -28,7 +28,10 @@ def main(name: str) -> None:
     from rclpy.signals import SignalHandlerOptions
 
     node_class = getattr(import_module(f"vlmm_ros.nodes.{name}"), f"{name.title().replace('_', '')}Node")
-    rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    try:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+    except RuntimeError as error:  # bad --ros-args, such as a parameter file that is not there
+        sys.exit(f"{name}: {error}")
     try:
         node = node_class()
         threading.Thread(target=_stop_on_signal, args=(node,), daemon=True).start()
