@@ -37,7 +37,6 @@
   <!-- For the vlmm command; the nodes import none of these. To read bags it also needs rosbags, from pip. -->
   <exec_depend>python3-click</exec_depend>
   <exec_depend>python3-matplotlib</exec_depend>
-  <exec_depend>python3-pandas</exec_depend>
   <exec_depend>python3-tqdm</exec_depend>
 
   <test_depend>ament_cmake_pytest</test_depend>

@@ -19,7 +19,6 @@ setup(
         "matplotlib>=3.5",
         "numpy>=1.21",
         "opencv-python-headless>=4.5",
-        "pandas>=1.3",
         "PyYAML>=5.4",
         "rosbags>=0.11.9",
         "scipy>=1.8",
