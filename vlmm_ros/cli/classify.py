@@ -34,7 +34,7 @@ def classify(
     if (model := options.load_model(model_path, settings)) is None:
         raise click.UsageError("Missing option '--model'.")
     trajectories = TrajectoryReader(settings, image_topic, depth_topic).trajectories(source)
-    results = classification.classify(model, trajectories)
+    results = classification.classify(model, trajectories, settings.gesture_recognizer.min_confidence)
     with writing_csv(output) as writer:
         writer.writerow(["sequence", "label", "best", "confidence"])
         for trajectory, result in zip(trajectories, results, strict=True):

@@ -26,6 +26,9 @@ class _Commands(click.Group):
         except (InputError, click.UsageError) as error:
             text = error.format_message() if isinstance(error, click.UsageError) else str(error)
             raise click.ClickException(" ".join(text.split())) from error
+        except ModuleNotFoundError as error:  # rosdep does not install all that the offline tools use
+            library = str(error.name).partition(".")[0]
+            raise click.ClickException(f"this needs the Python package {library}, which is not installed") from error
         except BrokenPipeError:
             raise  # click ends quietly
         except OSError as error:
