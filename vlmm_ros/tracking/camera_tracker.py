@@ -18,8 +18,9 @@ from vlmm_ros.vision.geometry import Camera, intrinsics_for
 from vlmm_ros.vision.skin import SkinModel
 
 _PIXELS = 160 * 120  # of the picture that is worked on, whatever the camera's
+_STEPS = np.array([[0.0], [0.01]])
 _UNBROKEN = 0.25  # seconds; a hand unseen for longer must pass the tracker's gate to keep its id
-_CENTRE_ERROR, _MERGED_ERROR = 0.25, 0.5  # of a blob's centre, in standard deviations of its pixels
+_CENTRE_ERROR, _MERGED_ERROR = 0.25, 1.0  # of a blob's centre, in standard deviations of its pixels
 _PLANE_VARIANCE = 1e-6  # m^2; an assumed range is exact by definition, but covariances must be invertible
 _RANGE_SPEED, _RANGE_SLACK = 0.5, 0.2  # m/s and m: how a range may have changed since it was measured
 _ARM_REACH = 0.4  # metres by which a hand's range may differ from its face's, as a standard deviation
@@ -116,8 +117,9 @@ class CameraTracker:
 
 def _in_picture(hand: Hand, camera: Camera) -> tuple[complex, float]:
     """The pixel where a hand is expected, and the radius there."""
-    pixel, distance = camera.project(hand.position)
-    return complex(*pixel), hand.radius * camera.intrinsics.fy / max(float(distance), 0.1)
+    (now, soon), (distance, _) = (each.tolist() for each in camera.project(hand.position + _STEPS * hand.velocity))
+    radius = hand.radius * camera.intrinsics.fy / max(distance, 0.1)
+    return complex(*now), radius, (complex(*soon) - complex(*now)) / _STEPS.item(1)
 
 
 def _shift(hands: Hands, camera: Camera, turn: Array) -> Array:

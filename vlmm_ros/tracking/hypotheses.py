@@ -8,16 +8,18 @@ import cv2
 
 from vlmm_ros.arrays import Array
 from vlmm_ros.vision.arms import NO_HAND, Arm, Expectation, find_arms
-from vlmm_ros.vision.blobs import face_width_for, patch_under
+from vlmm_ros.vision.blobs import Patch, face_width_for
 from vlmm_ros.vision.evidence import Evidence, Segmenter, draw_arm
 from vlmm_ros.vision.heads import Head
 
-_SPREAD = 0.6  # face widths by which a hand may miss its forecast, beyond the forecast's own radius
+_SPREAD = 0.4  # face widths by which a hand may miss its forecast, beyond the forecast's own radius
+_PASS_TIME, _NEAR, _FAST = 0.25, 0.9, 4.0
+_CAP = 0.3
 _TRUST_TIME = 0.3  # seconds in which a hidden hand loses its claim on faint evidence
 _STILL_WAIT = 0.5  # seconds between searches for hands that have never moved
 _STILL_MARGIN = 0.2  # what such a hand must score beyond any other new one
-_MOST_AREA, _MOST_LENGTH = 7.0, 6.0  # of two bare arms, in face widths
-_SIZE_TIME = 0.5  # seconds over which the size of a person with no face is averaged
+_BREADTH, _LENGTH = 1.9, 6.0  # of two bare arms, in face widths
+_SIZE_TIME = 1.0  # seconds over which the size of a person with no face is averaged
 
 
 @dataclass(eq=False)
@@ -34,6 +36,7 @@ class Person:
     """Two hands, in the order of `arms.SIDES`. Without a head in view, that order means nothing."""
 
     head: Head | None = None
+    meeting: tuple = ()
     width: float = 0.0  # of the face in pixels, seen or not; 0 while unknown
     hands: list[Hypothesis | None] = field(default_factory=lambda: [None, None])
 
@@ -76,17 +79,42 @@ class People:
                 _expectation(hand, *expected[hand.id], person.width, previous) if hand else NO_HAND
                 for hand in person.hands
             ]
+            a, b = expectations
+            if person.meeting and t - person.meeting[0] < _PASS_TIME and min(a.trust, b.trust) > 0.5:
+                expectations = [
+                    e._replace(place=e.place + e.velocity * (t - person.meeting[0])) for e in person.meeting[1]
+                ]
+            elif (
+                min(a.trust, b.trust) > 0.9
+                and abs(a.place - b.place) < _NEAR * person.width
+                and -((a.velocity - b.velocity) * (a.place - b.place).conjugate()).real
+                > _FAST * person.width * abs(a.place - b.place)
+            ):
+                person.meeting = t, expectations
             taken = [(find.arm, find.person.width) for find in finds] + self._arms_after(person, previous)
             head = person.head
             arms = find_arms(_without(evidence, taken), person.width, head, expectations)
+            if head and head.obscured:
+                arms = [arm or _on_face(head, each) for arm, each in zip(arms, expectations, strict=True)]
+            if not head and arms[0] and arms[1] and not all(person.hands):
+                new = int(bool(person.hands[0]) or (not person.hands[1] and arms[1].margin < arms[0].margin))
+                if Patch(evidence.skin, arms[0].hand, person.width).touches(arms[1].hand):
+                    arms[new] = None
             vacant = [side for side in (0, 1) if not arms[side] and not person.hands[side]]
-            if head is not None and vacant and (still or t >= self._looked_for_still + _STILL_WAIT):
+            if (
+                (head.score > 3.5 if head else any(arms))
+                and vacant
+                and (still or t >= self._looked_for_still + _STILL_WAIT)
+            ):
                 still, self._looked_for_still = still or segmenter.by_colour_alone(), t
-                rest = _without(still, taken + [(arm, person.width) for arm in arms if arm])
+                rest = _without(still[0], taken + [(arm, person.width) for arm in arms if arm])
                 for side, arm in enumerate(find_arms(rest, person.width, head, [NO_HAND] * 2)):
-                    if arm and side in vacant and _is_still_hand(arm, person.head, still.skin):
+                    if arm and not head and vacant:
+                        side = vacant[0]
+                    if arm and side in vacant and _is_still_hand(arm, person, still[1], arms):
                         arms[side] = arm
-                        segmenter.lift_off(arm, person.width, still.skin)
+                        vacant.remove(side)
+                        segmenter.lift_off(arm, person.width, still[1])
             finds += [Find(person, side, arm) for side, arm in enumerate(arms) if arm]
         return finds
 
@@ -124,13 +152,17 @@ class People:
     def _size_up(self, skin: Array, elapsed: float) -> None:
         if width := face_width_for(skin):
             for person in self.people:
-                rate = -math.expm1(-elapsed / _SIZE_TIME) if any(person.hands) and width < person.width else 1.0
+                rate = -math.expm1(-elapsed / _SIZE_TIME) if any(person.hands) and width < 2 * person.width else 1.0
                 person.width += rate * (width - person.width)
 
 
-def _expectation(hand: Hypothesis, place: complex, radius: float, width: float, previous: float) -> Expectation:
+def _expectation(
+    hand: Hypothesis, place: complex, radius: float, velocity: complex, width: float, previous: float
+) -> Expectation:
     trust = math.exp((hand.seen_at - previous) / _TRUST_TIME)
-    return Expectation(place, _SPREAD * width + radius / 2, hand.arm.heading, trust)
+    return Expectation(
+        place, _SPREAD * width + min(radius / 2, _CAP * width / trust), hand.arm.heading, trust, velocity
+    )
 
 
 def _without(evidence: Evidence, arms: Sequence[tuple[Arm, float]]) -> Array:
@@ -142,9 +174,21 @@ def _without(evidence: Evidence, arms: Sequence[tuple[Arm, float]]) -> Array:
     return cv2.merge([skin, evidence.detail])
 
 
-def _is_still_hand(arm: Arm, head: Head, skin: Array) -> bool:
+def _on_face(head: Head, expected: Expectation) -> Arm | None:
+    """Skin in front of skin hardly shows. A hand that goes there is held for as long as the face looks covered."""
+    offset = (expected.place - head.place) / head.width
+    if expected.trust < 0.5 or abs(offset) > 1.2:
+        return None
+    return Arm(head.place + head.width * offset / max(abs(offset) / 0.4, 1), expected.heading, 0.0)
+
+
+def _is_still_hand(arm: Arm, person: Person, skin: Array, others) -> bool:
     """Colour alone also finds furniture, which is too large, and arms that hang out of the picture."""
-    area, length, cut_off = patch_under(skin, arm.hand, head.width)
-    hanging = cut_off and abs(arm.heading.imag) > 0.7 and arm.hand.imag > head.place.imag + head.width
-    fits = area < _MOST_AREA and length < _MOST_LENGTH and head.is_near([arm.hand], _MOST_LENGTH + 1)
-    return arm.margin > _STILL_MARGIN and fits and not hanging
+    patch = Patch(skin, arm.hand, person.width)
+    breadth, length = patch.extent()
+    if arm.margin < _STILL_MARGIN or breadth > _BREADTH or length > _LENGTH:
+        return False
+    if person.head is None:
+        return not any(patch.touches(other.hand) for other in others if other)
+    hanging = patch.cut_off and abs(arm.heading.imag) > 0.7 and arm.hand.imag > person.head.place.imag + person.width
+    return person.head.is_near([arm.hand], _LENGTH + 1) and not hanging and not patch.touches(person.head.place)

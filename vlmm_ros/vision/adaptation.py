@@ -19,6 +19,7 @@ _SY, _SH, _RY, _RH = 1.0, 0.8, 0.6, 0.7
 _OFFLINE = 0.1  # the offline table's share of the skin density
 _PLAUSIBLE = 0.3  # the offline probability below which a colour is discounted, whatever has been seen
 _UNSEEN = 0.5 / np.prod(colour.BINS)  # density of colours that the room has not shown yet
+_BOLD = 5.0
 _SHARP = 1.0
 _SUREST = 2.5  # log-odds; colour alone never proves skin
 
@@ -38,10 +39,10 @@ class SkinColour:
         if skin.size:
             self._online += rate * (colour.histogram(skin) * self._plausible / skin.size - self._online)
             self._online[self._online < 1e-7] = 0  # or they decay into denormal numbers, which are slow
-        on = self._offline
+        on = _BOLD * self._offline
         if self._online.any():
             on = self._plausible * (
-                _OFFLINE * on + (1 - _OFFLINE) * colour.density(self._online, colour.smoothing(_SY, _SH))
+                _OFFLINE * self._offline + (1 - _OFFLINE) * colour.density(self._online, colour.smoothing(_SY, _SH))
             )
         off = colour.density(colour.histogram(room), colour.smoothing(_RY, _RH)) + _UNSEEN
         self.log_odds = (EVEN + LEVELS_PER_NAT * np.clip(_SHARP * np.log(on / off + 1e-4), -7, _SUREST)).astype(

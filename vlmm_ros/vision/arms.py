@@ -28,14 +28,14 @@ _UNSEEN_ON_FACE = 0.25  # skin in front of skin hardly shows, so a hand known to
 # Rewards and costs, where a palm full of skin earns 1.
 _DETAIL = 3.0  # fingers have edges, and hands move more than arms
 _FOREARM = 1.1  # skin behind the hand
-_BEYOND, _AHEAD = 0.3, 0.15  # skin that goes on in another direction, as at an elbow, and straight on
-_AHEAD_WITHOUT_HEAD = 0.9  # with no body to go by, a hand is known only by being an end
+_BEYOND, _AHEAD = 0.3, 0.0  # skin that goes on in another direction, as at an elbow, and straight on
+_AHEAD_WITHOUT_HEAD = 2.0  # with no body to go by, a hand is known only by being an end
 _RAISED = 0.05
 _ON_FACE, _BORN_ON_FACE = 0.15, 2.0  # a hand may move onto the head, but what first appears there is the head
-_STRAY, _MOST_STRAY, _SWING = 0.2, 0.6, 0.08  # from the expected place and heading; bounded, so a track can recover
-_KEEP, _START = 0.7, 1.4  # what a hand must earn to be followed, and to be believed at first
-_SAME_PALM, _ON_FOREARM, _SAME_FOREARM = 1.0, 0.8, 1.0  # two hands that claim the same pixels
-_NEWCOMER = 3.0  # the factor on those unless both are being followed: a new hand needs pixels of its own
+_STRAY, _MOST_STRAY, _SWING = 0.2, 0.65, 0.08  # from the expected place and heading; bounded, so a track can recover
+_KEEP, _START = 0.5, 1.4  # what a hand must earn to be followed, and to be believed at first
+_SAME_PALM, _ON_FOREARM, _SAME_FOREARM = 1.0, 2.0, 1.0  # two hands that claim the same pixels
+_NEWCOMER = 4.0  # the factor on those unless both are being followed: a new hand needs pixels of its own
 _APART = 0.45  # the distance at which two claims stop being the same
 
 
@@ -46,9 +46,10 @@ class Expectation(NamedTuple):
     spread: float  # pixels
     heading: complex
     trust: float  # 1 for a hand seen on the last frame, and towards 0 for one long hidden
+    velocity: complex  # pixels a second
 
 
-NO_HAND = Expectation(0j, 1.0, 0j, 0.0)
+NO_HAND = Expectation(0j, 1.0, 0j, 0.0, 0j)
 
 
 class Arm(NamedTuple):
@@ -65,6 +66,7 @@ class _Options(NamedTuple):
     palms: Array  # from 0 to 1
     forearms: Array
     scores: Array
+    novelty: Array
 
 
 def find_arms(evidence: Array, width: float, head_: Head | None, expected: Sequence[Expectation]) -> list[Arm | None]:
@@ -78,12 +80,13 @@ def find_arms(evidence: Array, width: float, head_: Head | None, expected: Seque
     head = head_.place if head_ else None
     if head_ is not None:
         nose = int((head.real + 0.5) / width * CELLS), int((head.imag + 0.5) / width * CELLS)
-        if head_.obscured and any(each.trust > 0.5 and abs(each.place - head) < 1.2 * width for each in expected):
-            cover += _oval(cover, nose, 0.4, 0.7, _UNSEEN_ON_FACE / _FULL)
     own = detail * _DETAIL / np.maximum(cover, 1)
     cover = np.minimum(cover, 1)
     own += cover
-    cells = np.flatnonzero(cover > _FAINT / _FULL)
+    tried = cover > _FAINT / _FULL
+    if head is None:
+        tried[:2] = tried[-2:] = tried[:, :2] = tried[:, -2:] = False
+    cells = np.flatnonzero(tried)
     if not len(cells):
         return [None, None]
     if len(cells) > _MOST_PLACES:
@@ -94,15 +97,17 @@ def find_arms(evidence: Array, width: float, head_: Head | None, expected: Seque
 
     if head is not None:
         cover *= 1 - _oval(cover, nose, 0.7, 1.3, 1 - _OVER_HEAD)
-    rays = _rays(cover, rows, columns)
+    rays = _rays(cover, rows, columns, 1.0 if head is None else _OFF_PICTURE)
     forearms = rays.sum(axis=0) / len(rays)
-    shapes = _FOREARM * palms * forearms - _spill(_AHEAD_WITHOUT_HEAD if head is None else _AHEAD) @ (rays[1] + rays[2])
-    place, spread, heading, trust = np.array(expected).T[..., None]
+    shapes = _FOREARM * palms * forearms - _spill(0.0) @ (rays[1] + rays[2])
+    place, spread, heading, trust, _ = np.array(expected).T[..., None]
     trust = trust.real
-    turning = _SWING * trust * (1 - (HEADINGS * heading.conj()).real) + _RAISED * HEADINGS.imag
+    turning = _SWING * trust * (1 - (HEADINGS * heading.conj()).real) + (_RAISED if head else _UP) * HEADINGS.imag
     scores = shapes - turning.astype(np.float32)[..., None]  # (2, headings, N)
     strays = np.minimum(_STRAY * np.log1p((np.abs(places * width - place) / spread.real) ** 2), _MOST_STRAY)
     totals = own.take(cells) - _START - trust * (strays + (_KEEP - _START))  # (2, N)
+    totals -= (_THROUGH if head else _THROUGH2) * np.minimum(rays[1, :8], rays[1, 8:]).max(axis=0)
+    novelty = np.maximum(1 - trust, 2 * strays / _MOST_STRAY - 1)
     if head is not None:
         strain, index = strains(), _about(rows, nose[1]) * (2 * SPAN + 1) + _about(columns, nose[0])
         scores -= strain.sleeved.take(index, axis=2) + rays[2] * strain.bare.take(index, axis=2)
@@ -112,14 +117,27 @@ def find_arms(evidence: Array, width: float, head_: Head | None, expected: Seque
     totals += scores.max(axis=1)
 
     options = []
-    for score, total in zip(scores, totals, strict=True):
+    for score, total, novel in zip(scores, totals, novelty, strict=True):
         kept = (-total).argsort()[: min(np.count_nonzero(total > 0), _SHORTLIST)]
         turns = score.take(kept, axis=1).argmax(axis=0)
-        options.append(_Options(places[kept], HEADINGS[turns], palms[kept], forearms[turns, kept], total[kept]))
-    strictness = 1 if all(each.trust > 0.5 for each in expected) else _NEWCOMER
+        options.append(
+            _Options(places[kept], HEADINGS[turns], palms[kept], forearms[turns, kept], total[kept], novel[kept])
+        )
     return [
         None if i is None else Arm(each.places.item(i) * width, each.headings.item(i), each.scores.item(i))
-        for i, each in zip(_best_pair(options[0], options[1], strictness), options, strict=True)
+        for i, each in zip(
+            _best_pair(
+                options[0],
+                options[1],
+                _WAIVE
+                if min(e.trust for e in expected) > 0.9
+                and abs(expected[0].place - expected[1].place) < _MEET * width
+                and abs(expected[0].velocity - expected[1].velocity) > _PASSING * width
+                else 1.0,
+            ),
+            options,
+            strict=True,
+        )
     ]
 
 
@@ -138,9 +156,9 @@ def _ray_offsets(stride: int) -> Array:
     return (steps.imag * stride + steps.real).astype(np.intp)[..., None]
 
 
-def _rays(cover: Array, rows: Array, columns: Array) -> Array:
+def _rays(cover: Array, rows: Array, columns: Array, off_picture: float) -> Array:
     """(along, headings, N) skin behind each cell, for as long as it is unbroken."""
-    padded = _OFF_PICTURE * cv2.copyMakeBorder(cover, _RIM, _RIM, _RIM, _RIM, cv2.BORDER_REPLICATE)
+    padded = off_picture * cv2.copyMakeBorder(cover, _RIM, _RIM, _RIM, _RIM, cv2.BORDER_REPLICATE)
     padded[_RIM:-_RIM, _RIM:-_RIM] = cover
     rays = padded.take(_ray_offsets(padded.shape[1]) + (rows * padded.shape[1] + columns))
     for further in range(1, len(rays)):
@@ -153,10 +171,10 @@ def _spill(ahead: float) -> Array:
     """(headings, rays) cost of skin along each ray that is not the forearm's."""
     alignment = (HEADINGS[:, None] * HEADINGS.conj()).real
     fan = np.maximum(0.3 - alignment, 0)
-    return (_BEYOND * fan / fan.sum(axis=1) + ahead / 2 * (alignment < -0.99)).astype(np.float32)
+    return (_BEYOND * fan / fan.sum(axis=1) + ahead / 2 * (alignment < -0.5) / 3).astype(np.float32)
 
 
-def _best_pair(one: _Options, other: _Options, strictness: float) -> tuple[int | None, int | None]:
+def _best_pair(one: _Options, other: _Options, waive) -> tuple[int | None, int | None]:
     """The option for each hand, or None, with the best total once what they share has been taken off."""
     if not len(one.scores) or not len(other.scores):
         return (0 if len(one.scores) else None), (0 if len(other.scores) else None)
@@ -173,11 +191,15 @@ def _best_pair(one: _Options, other: _Options, strictness: float) -> tuple[int |
 
     gaps, heading = other.places - one.places[:, None], one.headings[:, None]
     ahead = np.array([gaps * heading.conj(), -gaps * other.headings.conj()])
-    on_forearm = np.abs(ahead - np.minimum(np.maximum(ahead.real, -_REACH), -1.0)).min(axis=0)
-    apart = np.array([np.abs(gaps), on_forearm, np.abs(gaps + _ALONG[1] * (heading - other.headings))], np.float32)
-    same_palm, on_forearm, same_forearm = np.exp(np.maximum(apart * apart * (-0.5 / _APART**2), -20))
-    shared = np.maximum(_SAME_PALM * same_palm, _ON_FOREARM * on_forearm) * np.minimum(one.palms[:, None], other.palms)
+    on_forearm = np.abs(ahead - np.minimum(np.maximum(ahead.real, -_REACH), -1.0))
+    apart = np.array([np.abs(gaps), *on_forearm, np.abs(gaps + _ALONG[1] * (heading - other.headings))], np.float32)
+    same_palm, on_one, on_other, same_forearm = np.exp(np.maximum(apart * apart * (-0.5 / _APART**2), -20))
+    shared = np.maximum(
+        waive * _SAME_PALM * same_palm * np.minimum(one.palms[:, None], other.palms),
+        _ON_FOREARM * np.maximum(on_one * one.forearms[:, None] ** 2, on_other * other.forearms**2),
+    )
     shared += _SAME_FOREARM * same_forearm * np.minimum(one.forearms[:, None], other.forearms)
+    strictness = 1 + (_NEWCOMER - 1) * np.maximum(one.novelty[:, None], other.novelty)
     totals = one.scores[:, None] + other.scores - strictness * shared
     i, j = divmod(int(totals.argmax()), len(other.scores))
     if totals[i, j] > max(one.scores[0], other.scores[0]):
@@ -186,6 +208,10 @@ def _best_pair(one: _Options, other: _Options, strictness: float) -> tuple[int |
 
 
 _REACH = 2.5
+_WAIVE, _MEET = 0.2, 0.9
+_PASSING = 2.5
+_UP = 0.3
+_THROUGH, _THROUGH2 = 0.0, 2.0
 
 
 def _beside(gap: complex, heading: complex) -> complex:

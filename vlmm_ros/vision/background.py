@@ -13,7 +13,6 @@ _DARK, _BRIGHT = 20, 245  # grey levels beyond which a pixel says nothing of the
 _STEADY = 0.015  # a smaller change of gain is left to add up
 SAME_PATCH = 0.6  # the correlation above which a patch has been found again
 _IN_PLACE = 4.0  # the mean difference in levels below which it has not moved
-_NO_SKIN = (255, 128, 0)
 
 
 class Background:
@@ -43,6 +42,11 @@ class Background:
         y, u, v = map(cv2.absdiff, yuv, self._yuv())
         return cv2.subtract(cv2.addWeighted(cv2.add(u, v), _HUE, y, _SHADE, 0), cv2.LUT(yuv[0], _NOISE))
 
+    def edges(self) -> Array:
+        """(H, W) `colour.edges` of the background."""
+        self._yuv()
+        return self._edges
+
     def learn(self, bgr: Array, where: Array, rate: float) -> None:
         """Move the pixels `where` (H, W) is non-zero by the share `rate` of the way to `bgr`."""
         cv2.accumulateWeighted(bgr, self._mean, rate, where)
@@ -50,7 +54,7 @@ class Background:
 
     def forget(self, where: Array) -> None:
         """A hand was taken for background `where` (H, W) is true: make skin there foreground from now on."""
-        self._mean[where], self._planes = _NO_SKIN, None
+        self._mean[where, 0], self._planes = 0, None  # nothing real has no blue at all; Y is left as it was
 
     def turn(self, homography: Array, bgr: Array) -> None:
         """Move with the picture. What comes into view is taken for background, as it is in `bgr`."""
@@ -79,11 +83,12 @@ class Background:
             return 0j, match
         across, down = column - reach, row - reach
         if across or down:
-            for image in (self._mean, *planes):
+            for image in (self._mean, self._edges, *planes):
                 image[top + down : bottom + down, left + across : right + across] = image[top:bottom, left:right]
         return complex(across, down), match
 
     def _yuv(self) -> Array:
         if self._planes is None:
             self._planes = colour.log_yuv(cv2.convertScaleAbs(self._mean))
+            self._edges = colour.edges(self._planes[0])
         return self._planes

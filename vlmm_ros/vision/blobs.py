@@ -16,7 +16,7 @@ _WINDOW = 1.1  # how far from where the search put a hand its pixels may lie
 _CORE = 0.5  # pixels this near to a hand support it, even if they support another too
 _MERGED = 0.85  # hands that are closer share pixels
 _HAND_LENGTH = 1.25
-_PALM_RADIUS = 0.28
+_PALM_RADIUS = 0.33
 
 
 class Blob(NamedTuple):
@@ -84,14 +84,30 @@ def axes(covariance: Array) -> tuple[float, float, float]:
     return 2 * math.sqrt(mean + half_gap), 2 * math.sqrt(max(mean - half_gap, 0)), math.atan2(2 * uv, uu - vv) / 2
 
 
-def patch_under(skin: Array, place: complex, width: float) -> tuple[float, float, bool]:
-    """The area and length, in face widths, of the skin that is joined to a palm, and whether the picture cuts it off."""
-    solid = (skin > 255 * _WEAK).view(np.uint8)
-    seed = min(max(round(place.real), 0), skin.shape[1] - 1), min(max(round(place.imag), 0), skin.shape[0] - 1)
-    cv2.circle(solid, seed, round(_PALM_RADIUS * width), (1,), cv2.FILLED)
-    area, _, _, (left, top, across, down) = cv2.floodFill(solid, None, seed, (2,))
-    cut_off = min(left, top, skin.shape[1] - left - across, skin.shape[0] - top - down) == 0
-    return area / width**2, max(across, down) / width, cut_off
+class Patch:
+    """All the skin that is joined to a palm, in an (H, W) uint8 map of evidence."""
+
+    def __init__(self, skin: Array, palm: complex, width: float) -> None:
+        solid = cv2.circle(
+            (skin > 255 * _WEAK).view(np.uint8), pixel(palm), round(_PALM_RADIUS * width), (1,), cv2.FILLED
+        )
+        left, top, across, down = cv2.floodFill(solid, None, _inside(palm, skin), (2,))[3]
+        self._mask, self._width = solid & 2, width
+        self.cut_off = min(left, top, skin.shape[1] - left - across, skin.shape[0] - top - down) == 0
+
+    def touches(self, place: complex) -> bool:
+        side = math.ceil(2 * _PALM_RADIUS * self._width)
+        return bool(cv2.getRectSubPix(self._mask, (side, side), (place.real, place.imag)).any())
+
+    def extent(self) -> tuple[float, float]:
+        """Its breadth and length in face widths."""
+        sides = cv2.minAreaRect(cv2.findNonZero(self._mask))[1]
+        return min(sides) / self._width, max(sides) / self._width
+
+
+def _inside(place: complex, image: Array) -> tuple[int, int]:
+    u, v = pixel(place)
+    return min(max(u, 0), image.shape[1] - 1), min(max(v, 0), image.shape[0] - 1)
 
 
 def face_width_for(skin: Array) -> float | None:

@@ -37,6 +37,11 @@ def cells(yuv: Array) -> Array:
     return cv2.LUT(yuv[0], _CELL[0]) + cv2.LUT(yuv[1], _CELL[1]) + cv2.LUT(yuv[2], _CELL[2])
 
 
+def edges(luma: Array) -> Array:
+    """(H, W) uint8 strength of fine lines, such as those between fingers."""
+    return cv2.convertScaleAbs(cv2.Laplacian(luma, cv2.CV_16S))
+
+
 def histogram(indices: Array, weights: Array | None = None) -> Array:
     """Counts of colour cells, float32 of shape `BINS`."""
     counts = np.bincount(indices.ravel(), None if weights is None else weights.ravel(), np.prod(BINS))

@@ -23,6 +23,9 @@ from vlmm_ros.vision.skin import SkinModel
 _UNCHANGED, _CHANGED, _ON_HEAD = -3.5, 1.0, -1.0
 _NOISE, _CLEAR = 4, 18  # levels of difference from the background at which a pixel is unchanged, and changed
 _ER = 2
+_BLEND_TIME = 1.5
+_OLD = 1.0
+_TURNING_TIME = 0.5
 _STILL = 0.0
 _HEAD = 0.65, 1.15  # semi-axes in face widths, with the neck
 _CHEEKS = 0.35, 0.45
@@ -33,7 +36,7 @@ _EDGE_GAIN, _MOTION_GAIN, _MOTION_NOISE = 15, 12, 2  # from levels of Y to share
 # Seconds.
 _MOTION_TIME = 0.15
 _LESSON = 0.2  # between updates of the background and of the colours
-_COLOUR_TIME, _ROOM_TIME, _STRAY_SKIN_TIME = 0.5, 8.0, 1.5
+_COLOUR_TIME, _ROOM_TIME, _STRAY_SKIN_TIME = 0.5, 5.0, 1.0
 
 
 class Evidence(NamedTuple):
@@ -52,8 +55,8 @@ class Segmenter:
         self._colour = SkinColour(model)
         self._yuv = colour.log_yuv(bgr)
         self._background, self._egomotion = Background(bgr), Egomotion(self._yuv[0])
-        self._motion, self._busy, self._people = np.zeros((3, *bgr.shape[:2]), np.uint8)
-        self._t = self._learned_at = -math.inf
+        self._skin, self._motion, self._busy, self._people, self._age = np.zeros((5, *bgr.shape[:2]), np.uint8)
+        self._t = self._learned_at = self._turned_at = -math.inf
         levels = np.arange(256)
         self._change = np.interp(levels, (_NOISE, _CLEAR), (0, LEVELS_PER_NAT * (_CHANGED - _UNCHANGED))).astype(
             np.uint8
@@ -73,24 +76,31 @@ class Segmenter:
                 head.place = carried(self.turn, head.place)
         self._background.match_exposure(bgr)
         self.faces.follow(self._background, self._yuv, hands)
-        if self.faces.search(frame.t, frame.picture, self._yuv, self._cells, hands) or math.isinf(elapsed):
+        if self.faces.search(frame.t, frame.picture, self._yuv, self._cells, hands, self._skin) or math.isinf(elapsed):
             self._learn_colours(self._heads(*_CHEEKS), 0.8)
 
         on_head = self._heads(*_HEAD)
         change = cv2.LUT(self._background.difference(self._yuv), self._change)
         self._odds = self._colour.log_odds.take(self._cells)
-        if self.faces.heads:  # a face that turns or speaks changes in thin lines, and a hand over it in patches
+        self._changed = cv2.inRange(change, 16, 255)
+        if self.turn is not None:
+            change, self._turned_at = cv2.erode(change, np.ones((2, 2), np.uint8)), frame.t
+        elif self.faces.heads:  # a face that turns or speaks changes in thin lines, and a hand over it in patches
             cv2.copyTo(cv2.erode(change, np.ones((_ER, _ER), np.uint8)), on_head, change)
-            cv2.subtract(self._odds, on_head & round(-_ON_HEAD * LEVELS_PER_NAT), self._odds)
+        for head in self.faces.heads:
+            head.obscured = head.is_near(hands, 1.5) and head.mean(self._changed, 1.2) > 30
         if frame.depth is not None and self.faces.heads:
             self._use_depth(frame.depth, on_head, change, hands)
-        self._skin = cv2.LUT(cv2.add(self._odds, change), self._probability)
+        self._skin = cv2.LUT(
+            cv2.subtract(cv2.add(self._odds, change), on_head & round(-_ON_HEAD * LEVELS_PER_NAT)), self._probability
+        )
 
         moved = cv2.addWeighted(
             cv2.absdiff(self._yuv[0], before), _MOTION_GAIN, before, 0, -_MOTION_GAIN * _MOTION_NOISE
         )
         self._motion = cv2.max(cv2.convertScaleAbs(self._motion, alpha=math.exp(-elapsed / _MOTION_TIME)), moved)
-        return self._with_detail(self._skin, self._motion, on_head)
+        new_edges = cv2.addWeighted(colour.edges(self._yuv[0]), 1, self._background.edges(), -_OLD, 0)
+        return self._with_detail(self._skin, new_edges, self._motion)
 
     def by_colour_alone(self) -> Evidence:
         """The evidence without regard to the background, which holds any hand that has been still from the start."""
@@ -98,9 +108,8 @@ class Segmenter:
             cv2.add(self._odds, np.full_like(self._odds, round((_STILL - _UNCHANGED) * LEVELS_PER_NAT))),
             self._probability,
         )
-        skin &= ~self._heads(0.9, 1.7)
-        self._E = self._with_detail(skin, np.zeros_like(skin), np.zeros_like(skin))
-        return self._E._replace(detail=cv2.add(self._E.detail, self._E.detail))
+        self._E = self._with_detail(skin & ~self._heads(0.9, 1.7), colour.edges(self._yuv[0]), np.zeros_like(skin))
+        return self._E._replace(detail=cv2.add(self._E.detail, self._E.detail)), skin
 
     def lift_off(self, arm: Arm, width: float, skin: Array) -> None:
         """Take an arm that was found by colour alone out of the background."""
@@ -126,9 +135,16 @@ class Segmenter:
         self._people |= self._busy
 
         # Whatever a tracked arm covers is never learned, so a hand may hold still for ever.
-        free, skin = cv2.inRange(self._skin & on_arms & ~on_heads, 0, 63), cv2.inRange(self._skin | on_heads, 64, 255)
-        self._background.learn(self._bgr, free & skin, elapsed / _STRAY_SKIN_TIME)
-        self._background.learn(self._bgr, ~skin, elapsed / _ROOM_TIME)
+        free = cv2.inRange(self._skin & on_arms & ~on_heads, 0, 63)
+        ageing = cv2.max(
+            cv2.inRange(self._skin, 64, 255) & round(255 * elapsed / _STRAY_SKIN_TIME),
+            round(255 * elapsed / _ROOM_TIME),
+        )
+        self._age = cv2.add(self._age, ageing) & self._changed & free & ~on_heads
+        self._background.learn(self._bgr, free & ~self._changed | on_heads, elapsed / _BLEND_TIME)
+        self._background.learn(self._bgr, cv2.inRange(self._age, 255, 255), 1.0)
+        if self._t - self._turned_at < _LESSON:
+            self._background.learn(self._bgr, ~on_arms, elapsed / _TURNING_TIME)
 
         known = self._heads(*_CHEEKS) & ~on_arms if self.faces.heads else on_arms & cv2.inRange(self._skin, 192, 255)
         self._learn_colours(known, -math.expm1(-elapsed / _COLOUR_TIME))
@@ -153,12 +169,10 @@ class Segmenter:
             change[mine & (ranges < head.range - _BEFORE_FACE)] = self._change[-1]
             change[mine & (ranges >= head.range - _BEFORE_FACE)] = 0
 
-    def _with_detail(self, skin: Array, motion: Array, on_head: Array) -> Evidence:
-        edges = cv2.convertScaleAbs(cv2.Laplacian(self._yuv[0], cv2.CV_16S), alpha=_EDGE_GAIN)
-        inside = cv2.erode(skin, np.ones((3, 3), np.uint8)) & ~(
-            on_head & 192
-        )  # an outline is no detail: forearms have one too
-        return Evidence(skin, cv2.addWeighted(cv2.min(edges, inside), 0.5, cv2.min(motion, skin), 0.5, 0))
+    def _with_detail(self, skin: Array, edges: Array, motion: Array) -> Evidence:
+        inside = cv2.erode(skin, np.ones((3, 3), np.uint8))  # an outline is no detail: forearms have one too
+        edges = cv2.min(cv2.convertScaleAbs(edges, alpha=_EDGE_GAIN), inside)
+        return Evidence(skin, cv2.addWeighted(edges, 0.5, cv2.min(motion, skin), 0.5, 0))
 
     def _heads(self, across: float, down: float) -> Array:
         mask = np.zeros_like(self._busy)

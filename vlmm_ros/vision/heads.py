@@ -41,6 +41,11 @@ class Head:
         axes = round(across * self.width), round(down * self.width)
         return cv2.ellipse(image, centre, axes, 0, 0, 360, (value,), cv2.FILLED)
 
+    def mean(self, image: Array, widths: float = 0.6) -> float:
+        """Of an (H, W) image over the cheeks."""
+        side = math.ceil(widths * self.width)
+        return cv2.mean(cv2.getRectSubPix(image, (side, side), (self.place.real, self.place.imag)))[0]
+
     def is_near(self, places: Sequence[complex], widths: float) -> bool:
         return any(abs(place - self.place) < widths * self.width for place in places)
 
@@ -63,16 +68,20 @@ class Heads:
         for head in self.heads:
             low, high = (head.place + corner * head.width for corner in (-0.7 - 1j, 0.7 + 1.1j))
             step, match = background.follow(yuv[0], low, high, reach=max(2, round(head.width / 5)))
-            head.place, head.obscured = head.place + step, match < _CLEAR
+            head.place += step
             if match < SAME_PATCH and not head.is_near(hands, 2.0):
                 head.life = min(head.life, _OFTEN + self._searched_at - head.found_at)
                 self.hurry()
 
-    def search(self, t: float, picture: Picture, yuv: Array, cells: Array, hands: Sequence[complex]) -> bool:
+    def search(
+        self, t: float, picture: Picture, yuv: Array, cells: Array, hands: Sequence[complex], moving: Array
+    ) -> bool:
         """Look for faces if it is time to. True if there is a new one."""
         if t < self._searched_at + self._wait:
             return False
-        faces = find_faces(yuv, self._model.table.take(cells), narrowest=_DISTANT * 0.85)
+        skin = self._model.table.take(cells)
+        self.heads = [head for head in self.heads if head.mean(skin) > 60]
+        faces = find_faces(yuv, skin, narrowest=_DISTANT * 0.85)
         if (
             not (faces and faces[0].score > _LIKELY)
             and all(head.width < _DISTANT for head in self.heads)
@@ -84,7 +93,7 @@ class Heads:
         self.heads = [head for head in self.heads if t < head.found_at + head.life or head.is_near(hands, 1.0)]
         known = set(self.heads)
         for face in faces:
-            self._take(t, face, hands)
+            self._take(t, face, moving)
         self.heads = sorted(self.heads, key=lambda head: -head.score)[:_MOST_HEADS]
 
         sure = bool(self.heads) and all(head.found_at == t for head in self.heads)
@@ -99,7 +108,7 @@ class Heads:
         faces = find_faces(yuv, self._model.table.take(colour.cells(yuv)), widest=_ZOOM * _DISTANT * 0.85)
         return [Face(face.u / _ZOOM, face.v / _ZOOM, face.width / _ZOOM, face.score) for face in faces]
 
-    def _take(self, t: float, face: Face, hands: Sequence[complex]) -> None:
+    def _take(self, t: float, face: Face, moving: Array) -> None:
         found = Head(complex(face.u, face.v), face.width, face.score, t)
         if head := next((head for head in self.heads if head.is_near([found.place], 1.2)), None):
             if found.score > head.score - 1:  # a much worse match is a part of the face, or a hand over it
@@ -107,7 +116,9 @@ class Heads:
                 head.width, head.score = (head.width + found.width) / 2, (head.score + found.score) / 2
             return
         rivals = max((head.score for head in self.heads), default=0.0)
-        if found.is_near(hands, 1.0) and found.score < (_SURE + 0.5 if self.heads else _LIKELY):
+        if found.mean(moving, 1.5) > 50 and found.score < (
+            _SURE + 0.5 if self.heads or found.width < _DISTANT else _LIKELY
+        ):
             return
         if found.score >= min(_SURE, rivals + 0.3):
             self.heads = [*(head for head in self.heads if head.score >= _SURE), found]

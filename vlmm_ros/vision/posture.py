@@ -27,6 +27,7 @@ _FOREARM, _FORESHORTENED = 2.2, 1.2  # from the elbow to the middle of the hand
 _ELBOW_AWAY = 0.03  # for each squared face width from where an elbow hangs
 _ELBOW_INWARD = 0.4  # for each face width in front of the chest
 _OVERREACH = 0.4  # for each squared face width that the upper arm would have to stretch
+_SLV = 0.5
 _MOST_STRAIN = 1.0  # people also lean, turn, and reach towards the camera
 _OUT_OF_REACH = 7.0
 _OWN_SIDE = 0.03
@@ -49,6 +50,7 @@ def strains() -> Strains:
         for length in (_FOREARM, _FORESHORTENED)
     )
     sleeved = np.minimum(long, short)
+    sleeved = sleeved * np.float32(_SLV)
     on_head = np.clip(4 - 3 * np.hypot(across / 0.65, (down - 0.1) / 1.1), 0, 1)
     return Strains(sleeved, long - sleeved, on_head.astype(np.float32))
 
