@@ -58,7 +58,9 @@ def test_state_gaussians_and_start_follow_equations_8_to_12(rng, enumerate_paths
     model = train_vlmm([frames], first_order, Growth(depth=2), shrinkage=0.5)
     tied = select(model.alphabet, model.automaton.terminals)
     uniform = model.with_uniform_start().start[0]
-    weights = enumerate_paths(uniform, model.as_hmm().matrix[0], np.exp(tied.log_density(frames))).posteriors.T
+    weights = enumerate_paths(
+        uniform, model.transitions.dense().matrix[0], np.exp(tied.log_density(frames))
+    ).posteriors.T
     mass = weights.sum(1, keepdims=True) + 0.5
     means = (weights @ frames + 0.5 * tied.means) / mass
     squares = (weights @ frames**2 + 0.5 * (tied.means**2 + tied.covariances[:, 0])) / mass
@@ -68,10 +70,9 @@ def test_state_gaussians_and_start_follow_equations_8_to_12(rng, enumerate_paths
     assert_allclose(model.start[0], 0.99 * weights[:, 0] + 0.01 * uniform)
 
 
-def test_other_forms_of_a_model_score_alike(trained, rng):
-    _, first_order, model = trained
+def test_an_hmm_scores_alike_as_a_first_order_vlmm(trained, rng):
+    _, first_order, _ = trained
     test = [shuttle(rng, 2)]
-    assert_allclose(model.as_hmm().score(test), model.score(test))
     assert_allclose(VLMM.first_order(first_order).score(test), first_order.score(test))
 
 

@@ -64,10 +64,6 @@ class VLMM(MarkovModel):
     def with_uniform_start(self) -> "VLMM":
         return replace(self, start=normalised(np.ones_like(self.start)))
 
-    def as_hmm(self) -> HMM:
-        """The same model with (M, M) transitions, in which small ones can be batched."""
-        return HMM(self.start, self.transitions.dense().matrix, select(self.outputs, np.newaxis))
-
     def sample(self, belief: Array, steps: int, paths: int, rng: np.random.Generator) -> Array:
         """(paths, steps, D) outputs that might follow the (M,) `belief` (figure 5)."""
         states = np.empty((paths, steps), int)
