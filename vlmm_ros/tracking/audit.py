@@ -12,12 +12,12 @@ from vlmm_ros.tracking.habits import Habits
 from vlmm_ros.tracking.scales import Scales
 from vlmm_ros.tracking.track import Moment, Track
 
-LOOKS = (0.3, 0.7, 1.4)
+LOOKS = (0.3, 0.8, 1.5)
 """Seconds after a close call at which it is checked. After the last, the ids stand."""
 
 _TOUCHING = 2.5  # jitters, within which the detector may confuse two hands
 _LINGERING = 2  # frames in touch; hands that pass each other faster are told apart by their velocities
-_CONVINCED = 3.0  # the mean log odds, over the moments since, at which ids are exchanged
+_CONVINCED = 1.5  # the mean log odds, over the moments since, at which ids are exchanged
 
 
 class Audit:

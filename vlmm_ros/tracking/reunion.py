@@ -21,7 +21,7 @@ _LONG_GONE = 0.2  # seconds; after less, the nearest track is plainly right
 _MOST_RIVALS = 6  # hidden at once, of which every order is tried; more keep their first assignment
 _MOST_TRACKS = 16
 _VAGUE = 0.2  # reaches; habits count for less when the forecasts' radius is under this
-_CLOSE_CALL = 12.0  # the log odds under which the choice is audited later
+_CLOSE_CALL = 25.0  # the log odds under which the choice is audited later
 _HABIT = 0.8  # the weight of habits beside forecasts
 
 

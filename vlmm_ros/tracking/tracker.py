@@ -15,11 +15,8 @@ from vlmm_ros.tracking.reunion import Reunions
 from vlmm_ros.tracking.roster import MAX_TRACKS, Roster
 from vlmm_ros.tracking.scales import Scales
 from vlmm_ros.tracking.track import Moment, Track, move
-from vlmm_ros.tracking.types import Detections, Forecasts, Hand, Hands, Sighting, State
+from vlmm_ros.tracking.types import FARTHEST, Detections, Forecasts, Hand, Hands, Sighting, State
 from vlmm_ros.tracking.uncertainty import isotropic, radius_of
-
-FARTHEST = 1e12
-"""A coordinate beyond this, in any unit, is a detector's way of saying that it found nothing."""
 
 _FEEDBACK_LOST = 2.0  # seconds without a forecast, after which the tracker only coasts
 _NOISE = 0.25  # the share of the squared error of a one-frame prediction that is the detection's own

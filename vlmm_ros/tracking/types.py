@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from vlmm_ros.arrays import Array
 
+FARTHEST = 1e12
+"""A coordinate beyond this, in any unit, is a detector's way of saying that it found nothing."""
+
 
 class State(Enum):
     """How a hand's position is known. Only a seen one may be learned from."""

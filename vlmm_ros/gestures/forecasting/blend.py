@@ -104,18 +104,17 @@ class Blend:
 
     def radii(self, evidence: Evidence, blended: Blended) -> Array:
         """(N,) distances from the forecast within which the hand is with 90 % probability."""
-        return doubts(evidence, blended) @ self.caution.ravel()
+        unguided, guided = (self.caution @ evidence.basis.T * doubts(evidence, blended)).sum(axis=1)
+        return unguided + evidence.guidance * (guided - unguided)
 
 
 def doubts(evidence: Evidence, blended: Blended) -> Array:
-    """The lengths (N, 2 * DOUBTS * KNOTS) that `Blend.caution` sums."""
+    """The lengths (DOUBTS, N) that `Blend.caution` sums."""
     apart = blended.corrected - blended.displacements[:, None]
     spread, mismatch, momentum, range_ = np.einsum("ns,nsl->ln", blended.shares, evidence.lengths)
     disagreement = np.sqrt(np.einsum("ns,nsd,nsd->n", blended.shares, apart, apart))
     distance = np.sqrt(np.einsum("nd,nd->n", blended.displacements, blended.displacements))
-    lengths = np.array([spread, disagreement, mismatch, momentum, distance, range_])
-    cases = np.array([1 - evidence.guidance, evidence.guidance])
-    return (cases[:, None, None] * (lengths[:, None] * evidence.basis.T)).reshape(-1, len(spread)).T
+    return np.array([spread, disagreement, mismatch, momentum, distance, range_])
 
 
 def _untrained(coasting: Sequence[float]) -> Blend:

@@ -57,7 +57,10 @@ def _fit_caution(trials: Trials, blend: Blend, unit: float) -> Array:
     """Quantile regression of the errors on the doubts."""
     blended = blend.mix(trials.evidence)
     errors = np.linalg.norm(blended.displacements - trials.displacements, axis=1) / unit
-    lengths = doubts(trials.evidence, blended) / unit
+    evidence = trials.evidence
+    cases = [1 - evidence.guidance, evidence.guidance]
+    lengths = np.einsum("cn,dn,nk->ncdk", cases, doubts(evidence, blended) / unit, evidence.basis)
+    lengths = lengths.reshape(len(errors), -1)
 
     def loss(caution: Array) -> tuple[float, Array]:
         excess = errors - lengths @ caution

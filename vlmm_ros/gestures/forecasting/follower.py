@@ -86,12 +86,14 @@ class Follower:
         situation = Situation(steps, guidance, coupling(past) if guided else None, self._size, range_, experience)
         return Appraisal(Evidence.of(opinions, situation), opinions.scatters, habit, blend)
 
-    def _context(self, position: Array) -> Array:
+    def sight(self, position: Array) -> Array:
+        """The context of the hand, which is seen at `position` (D,) at the coming step."""
         context = self._filter.update(position, self.age + 1)
         self._size += (math.sqrt(context.dot(context)) - self._size) / min(self._step + 2, _SIZE_MEMORY)
         return context
 
-    def _advance(self, positions: Pair, contexts: Pair) -> None:
+    def advance(self, positions: Pair, contexts: Pair) -> None:
+        """Go on by one step."""
         if contexts[0] is None and self.age >= PATIENCE:
             return
         self._step += 1
@@ -113,7 +115,7 @@ class Follower:
 
 def follow(followers: Mapping[int, Follower], seen: Mapping[int, Array], partners: Mapping[int, int]) -> None:
     """Take every follower on by one step, at which the hands in `seen` were at those positions (D,)."""
-    contexts = {id_: followers[id_]._context(position) for id_, position in seen.items()}
+    contexts = {id_: followers[id_].sight(position) for id_, position in seen.items()}
     for id_, follower in followers.items():
         pair = id_, partners.get(id_, -1)
-        follower._advance([seen.get(each) for each in pair], [contexts.get(each) for each in pair])
+        follower.advance([seen.get(each) for each in pair], [contexts.get(each) for each in pair])

@@ -96,7 +96,7 @@ class Search:
         self._unsearched = unsearched
         self._move = PERIOD // memory.stride
         self._slack = math.ceil(self._move / 2)
-        self._costs = np.zeros(0, np.float32)
+        self._costs: Array = np.zeros(0, np.float32)
         self._weight = 0.0
         self._step = 0
 

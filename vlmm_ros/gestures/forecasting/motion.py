@@ -1,7 +1,7 @@
 """What training keeps for the forecaster."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class Workspace:
 
     def places(self, positions: Array) -> Array:
         """Whether the positions (..., D) themselves are to be matched, and not only the movement."""
-        return self.fixed & ((self.low <= positions) & (positions <= self.high)).all(axis=-1)
+        return np.asarray(self.fixed & ((self.low <= positions) & (positions <= self.high)).all(axis=-1))
 
     def with_place(self, contexts: Array, positions: Array) -> Array:
         """The trained memory's form of contexts (..., F), at positions (..., D)."""
@@ -108,9 +108,15 @@ class MotionModel:
 
     def back_off(self, contexts: Array, steps: Array) -> tuple[Array, Array]:
         """The automaton's displacements (H, D) and covariances (H, D, D), `steps` (H,) after `contexts` (T, F)."""
-        belief = np.ones_like(self.vlmm.start)
+        belief = np.ones(self.vlmm.start.shape)
         for step, evidence in enumerate(self.vlmm.evidence(contexts[None, :, None]).relative[0]):
             belief = (self.vlmm.transitions.advance(belief[None])[0] if step else belief) * evidence + LEAK
         means, covariances = self.table.forecast(belief[0] / belief.sum())
-        between = np.maximum(1 - np.abs(np.minimum(steps / PERIOD, len(means))[:, None] - 1 - np.arange(len(means))), 0)
+        between = _between(len(means)).take(steps, axis=0, mode="clip")
         return between @ means, (between @ covariances.reshape(len(means), -1)).reshape(-1, *covariances.shape[1:])
+
+
+@cache
+def _between(entries: int) -> Array:
+    """Row s interpolates step s from a table's `entries`, which are those of steps PERIOD, 2 PERIOD and so on."""
+    return np.maximum(1 - np.abs(np.arange(entries * PERIOD + 1)[:, None] / PERIOD - 1 - np.arange(entries)), 0)
