@@ -107,7 +107,12 @@ def _draw_automaton(axes: Axes, automaton: Automaton, states: list[int]) -> None
             probability = automaton.probabilities[state, symbol]
             if probability < RARE or successor not in places:
                 continue
-            line: dict[str, Any] = {"color": _colour(symbol), "linewidth": 0.4 + 2.5 * probability, "fill": False}
+            line: dict[str, Any] = {
+                "color": _colour(symbol),
+                "linewidth": 0.4 + 2.5 * probability,
+                "fill": False,
+                "in_layout": False,
+            }
             axes.add_patch(
                 Circle(1.11 * place, 0.09, **line)
                 if successor == state
