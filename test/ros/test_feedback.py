@@ -71,7 +71,7 @@ def test_the_others_carry_on_without_the_recognisers_and_the_loop_closes_again(c
     names = ("gesture_recognizer", "two_hand_classifier")
     for name in names:
         closed_loop.stop(name, signal.SIGKILL)
-        assert closed_loop.play(frames[:60]).hands[-1].hands
+        assert closed_loop.play(frames[:30]).hands[-1].hands
     closed_loop.until(lambda: closed_loop.value("hand_tracker", "feedback") == "silent")
 
     for name in names:
@@ -82,7 +82,7 @@ def test_the_others_carry_on_without_the_recognisers_and_the_loop_closes_again(c
 
 def test_a_restarted_tracker_inherits_nothing(closed_loop, occlusion, model_file):
     _, frames = occlusion
-    old = closed_loop.play(frames[:60]).hands[-1]
+    old = closed_loop.play(frames[:30]).hands[-1]
     closed_loop.stop("hand_tracker", signal.SIGKILL)
     closed_loop.start("hand_tracker", use_sim_time=True, **LIFETIME)
     closed_loop.connect(frames[0])
@@ -91,5 +91,6 @@ def test_a_restarted_tracker_inherits_nothing(closed_loop, occlusion, model_file
     # Connecting made time jump, which resets the recognisers by itself. This restart shows only in the epoch.
     closed_loop.play(restamped(frame, index / 30) for index, frame in enumerate(frames[-30:]))
     assert closed_loop.set("hand_tracker", mirrored=False).successful
+    rest = [restamped(frame, round(frame.t, 9)) for frame in frames[30:]]  # whole nanoseconds, as in a message
     pipeline = offline_pipeline(model_file)
-    assert_same_tracks(closed_loop.play(frames[30:]).hands, [pipeline.update(frame).hands for frame in frames[30:]])
+    assert_same_tracks(closed_loop.play(rest).hands, [pipeline.update(frame).hands for frame in rest])
