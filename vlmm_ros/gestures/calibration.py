@@ -9,43 +9,42 @@ from vlmm_ros.gestures import features
 from vlmm_ros.gestures.repertoire import Repertoire
 from vlmm_ros.gestures.vocabulary import probabilities
 
-DECOYS = 80  # movements of each kind that are tried against a repertoire
-REJECTED = 0.8  # share of the decoys that must fall below the threshold
-MARGIN = 0.35  # the threshold lies at least this share of the way from the background to a poor example
-ALIKE = 0.5  # a fit above which a movement is plainly that gesture
-SHARPNESS = 8.0  # before any example has been held out
+USUAL = 0.8  # the fit that is expected of a gesture whose only example cannot be held out
+KEPT, ALLOWANCE = 0.8, 0.45  # a performance must reach this share of its gesture's usual fit, less this much
+DECOYS = 100
+CLEAR = 0.35  # and it must beat nineteen decoys in twenty by this much,
+ROOM = 0.3  # unless that leaves less than this below the usual fit
+SHARPNESS = 6.0  # log odds for each unit of fit, before any example has been held out
 
 
-def threshold(repertoire: Repertoire, movements: Sequence[Array], held_out: Array, rng: np.random.Generator) -> float:
-    """The fit that a movement must reach, given (T, H, D) examples and the (N,) fits that some had when held out.
+def thresholds(repertoire: Repertoire, movements: Sequence[Array], usual: dict[str, float]) -> Array:
+    """(templates,) fits at which each is as likely as "none of these".
 
-    It needs no second gesture to compare with. It never lies so high that a typical example would fail.
+    `usual` is the median fit of each gesture's held-out examples, so a gesture that was shown consistently must be
+    made accurately. Decoys of the size of the (T, H, D) `movements` set a floor. Neither needs a second gesture.
     """
-    whole = [template.whole for template in repertoire.templates]
-    chosen = [movements[index] for index in rng.integers(len(movements), size=DECOYS)]
-    decoys = repertoire.fits([_decoy(movement, rng) for movement in chosen])[:, whole].max(1)
-    poor, typical = np.quantile(held_out, [0.1, 0.5]) if len(held_out) else (1.0, 1.0)
-    return float(min(max(np.quantile(decoys, REJECTED), MARGIN * poor), max(typical / 2, 0.0)))
+    rng = np.random.default_rng(0)
+    decoys = [_wander(movements[index], rng) for index in rng.integers(len(movements), size=DECOYS)]
+    fits = repertoire.fits(decoys)[:, repertoire.whole]
+    expected = np.array([usual.get(template.label, USUAL) for template in repertoire.templates])
+    floor = np.minimum(np.quantile(fits.max(1), 0.95) + CLEAR, np.maximum(expected - ROOM, 0.0))
+    return np.maximum(KEPT * expected - ALLOWANCE, floor)
 
 
-def sharpness(fits: Array, truth: Array) -> float:
+def sharpness(fits: Array, limits: Array, truth: Array) -> float:
     """The likeliest scale of the (N, labels) held-out `fits` of examples whose labels have the indices `truth`.
 
-    Examples are too few to settle it, and more alike than strangers' performances, so it stays near `SHARPNESS`.
+    `limits` are the labels' thresholds. Examples are too few to settle the scale, and more alike than strangers'
+    performances, so it stays near `SHARPNESS`.
     """
-    if not len(truth):
-        return SHARPNESS
     logs = np.linspace(-1.0, 0.5, 16)
-    chances = [probabilities(fits, SHARPNESS * np.exp(log))[np.arange(len(truth)), truth] for log in logs]
-    posterior = np.log(np.array(chances) + 0.01).sum(1) - 0.5 * (logs / 0.25) ** 2
+    chances = [probabilities(fits, limits, SHARPNESS * np.exp(log))[np.arange(len(truth)), truth] for log in logs]
+    posterior = np.log(np.array(chances) + 0.01).sum(1) - 0.5 * (logs / 0.2) ** 2
     return float(SHARPNESS * np.exp(logs[posterior.argmax()]))
 
 
-def _decoy(movement: Array, rng: np.random.Generator) -> Array:
-    """A near miss: half of a gesture, and then a wander of the same size."""
-    path = features.bridged(movement)
-    wander = features.smoothed(rng.standard_normal(path.shape), max(len(path) // 12, 1))
-    wander *= features.extents(path)[:, None] / (features.extents(wander)[:, None] + 1e-9)
-    middle = len(path) // 2
-    real = (np.arange(len(path)) < middle) == rng.integers(2)
-    return np.where(real[:, None, None], path, wander - wander[middle] + path[middle])
+def _wander(movement: Array, rng: np.random.Generator) -> Array:
+    """Smooth random motion with the place, size and duration of a movement."""
+    wander = features.smoothed(rng.standard_normal(movement.shape), max(len(movement) // 12, 1))
+    scale = features.extents(movement).max() / (features.extents(wander).max() + 1e-9)
+    return features.bridged(movement).mean(0) + scale * (wander - wander.mean(0))

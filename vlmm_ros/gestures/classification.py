@@ -8,7 +8,6 @@ import numpy as np
 from vlmm_ros.errors import InputError
 from vlmm_ros.gestures.model import Model
 from vlmm_ros.gestures.spotting import SpottingParameters
-from vlmm_ros.gestures.vocabulary import whole_fits, whole_labels
 from vlmm_ros.tracking.types import Trajectory
 
 
@@ -24,12 +23,11 @@ def classify(
     """One answer for each trajectory, from its two liveliest hands."""
     if (vocabulary := model.gestures) is None:
         raise InputError("the model knows no gestures; train it on examples with a `label` column")
-    space, repertoires = vocabulary.space, vocabulary.repertoires
+    space = vocabulary.space
     paths = {index: path for index, path in enumerate(map(space.path, trajectories)) if np.isfinite(path).any()}
     answers = [Classification("", "", 0.0)] * len(trajectories)
     if paths:
         space.require_depth(list(paths.values()))
-        fits = whole_fits(repertoires, list(paths.values()), space.mirror)
-        for index, (best, confidence) in zip(paths, vocabulary.verdicts(whole_labels(repertoires), fits), strict=True):
+        for index, (best, confidence) in zip(paths, vocabulary.name(list(paths.values())), strict=True):
             answers[index] = Classification(best if confidence >= min_confidence else "", best, confidence)
     return answers

@@ -19,10 +19,10 @@ from vlmm_ros.gestures.templates import Lesson, Template
 STRIDE = 2
 """Steps of a path to one step of a cue."""
 
-LAGS = np.array([0, 2, 8, 24])
+LAGS = np.array([0, 2, 6, 16])
 """Steps back to the positions that a hand's displacements are measured between."""
 
-DWELL = 2.3  # steps of a cue that a state lasts, when the hands move at their usual speed
+DWELL = 2.8  # steps of a cue that a state lasts, when the hands move at their usual speed
 BORROWED = 10.0  # steps' worth of the variance of all states in each
 FLOOR = 0.05  # share of the background's variance that every state gets
 SIZE = 0.2  # variance of the factor by which a larger or faster performance scales a state's mean

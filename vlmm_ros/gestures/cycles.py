@@ -12,7 +12,7 @@ _OPPOSED = 0.55  # how nearly each stroke must undo the one before, as a correla
 _SHARE = 0.25  # of the way that the hands travel, the least that the swings must make up
 _ROUND = 0.65  # width over length above which strokes make laps: those are counted, unless an example holds several
 _LAPS = 2.75
-_EXCERPT = 0.95 * RATE  # steps that three strokes may last; of a slower wave, two are enough
+_EXCERPT = 0.7 * RATE  # steps that three strokes may last; of a slower wave, two are enough
 
 
 def swings(paths: Sequence[Array]) -> tuple[list[tuple[int, slice]], ...]:

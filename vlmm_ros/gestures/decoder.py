@@ -6,6 +6,7 @@ complex number, with its score as the real part and the step at which it began a
 them by score, so one `maximum` carries both.
 """
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,11 @@ import numpy as np
 from vlmm_ros.arrays import Array
 from vlmm_ros.gestures.cues import STRIDE, Cues
 
-ENTRY = 10.0  # nats a hand that a gesture must gain to be proposed
+ENTRY = 8.0  # nats a hand that a gesture must gain to be proposed
 STAY = 0.1  # nats a hand for each step spent in the same state, so that no pose is held for ever
 SKIP = 3.0  # nats a hand for passing over a state
+ASTRAY = 60.0  # nats a hand for ending nowhere near where the gesture should
+TRIED = 3  # gestures that may be tried for that in one step
 SETTLE = 2  # steps after its end before a match is final
 ABSENT = 20  # steps that a hand may be hidden before the gestures that need it are given up
 
@@ -41,10 +44,10 @@ class _Reading(NamedTuple):
 
 
 class Decoder:
-    """Follows one person's two hands."""
+    """Follows one person's two hands. `astray(cue, start)` is `Template.astray` of their way since the step `start`."""
 
-    def __init__(self, cues: Cues) -> None:
-        self._cues = cues
+    def __init__(self, cues: Cues, astray: Callable[[int, int], float]) -> None:
+        self._cues, self._astray = cues, astray
         self._owners = np.repeat(np.arange(len(cues.lengths)), cues.lengths + _PAD)
         self._lasts = np.cumsum(cues.lengths + _PAD) - 1
         self._entrances = self._lasts - cues.lengths
@@ -79,11 +82,7 @@ class Decoder:
 
         scores = tokens.real + self._in_whole
         ends = scores[self._lasts] if all(seen) else np.where(self._cues.uses @ seen, scores[self._lasts], -np.inf)
-        if ends[cue := int(ends.argmax())] > score:
-            start = int(tokens[self._lasts[cue]].imag)
-            earlier = self._reading_before(start)
-            gain = ends[cue] - (earlier.score if earlier else 0.0)
-            self._readings.append(_Reading(Match(cue, start, self.step, gain), ends[cue], earlier))
+        self._finish(ends)
         return self._settled(tokens[scores.argmax()]) if self._readings else None
 
     def leader(self) -> Match | None:
@@ -103,6 +102,21 @@ class Decoder:
     @property
     def _score(self) -> float:
         return self._readings[-1].score if self._readings else 0.0
+
+    def _finish(self, ends: Array) -> None:
+        """Keep the best reading that ends with a gesture at this step, given the (C,) scores in the last states."""
+        best, score = None, self._score
+        for _ in range(TRIED):
+            if ends[cue := int(ends.argmax())] <= score:
+                break
+            start = int(self._tokens[self._lasts[cue]].imag)
+            if (total := ends[cue] - ASTRAY * self._cues.templates[cue].hands * self._astray(cue, start)) > score:
+                best, score = (cue, start), total
+            ends[cue] = -np.inf
+        if best:
+            earlier = self._reading_before(best[1])
+            gain = score - (earlier.score if earlier else 0.0)
+            self._readings.append(_Reading(Match(*best, self.step, gain), score, earlier))
 
     def _match(self, state: int, gain: float) -> Match:
         cue = int(self._owners[state])

@@ -67,6 +67,12 @@ def extents(path: Array) -> Array:
     return np.sqrt(bridged(path).var(0).sum(-1))
 
 
+def journey(path: Array) -> Array:
+    """(H * D,) the way from a movement's first position to its last, in units of its own size."""
+    filled = bridged(path).reshape(len(path), -1)
+    return (filled[-1] - filled[0]) / (np.sqrt(filled.var(0).sum()) + _TINY)
+
+
 def active(path: Array) -> slice:
     """The steps of a path without the rest before and after its movement."""
     speed = speeds(path)

@@ -1,7 +1,6 @@
 """Trains the models of a set of lessons, and fits them again without some examples for cross-validation."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -48,7 +47,7 @@ def assemble(learned: Sequence[Learned], background: Gaussians, held_out: int | 
     fitted = outputs.fit_outputs(sums, background.covariances[0].diagonal())
     bank = Bank.of([each.chains.graph for each in learned], fitted)
     automata = tuple(each.chains.automaton for each in learned if each.chains.automaton)
-    return Repertoire(tuple(each.lesson.template for each in learned), bank, background, automata)
+    return Repertoire(tuple(each.lesson.template for each in learned), bank, background, automata, np.zeros(len(bank)))
 
 
 def in_fold(examples: int, fold: int | None) -> Array:

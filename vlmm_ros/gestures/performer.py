@@ -44,7 +44,7 @@ class Performer:
         self.candidate: Sighted | None = None
         self._vocabulary, self._hands, self._min_confidence = vocabulary, hands, min_confidence
         longest = int(max(template.longest for template in vocabulary.cues.templates))
-        self._decoder = Decoder(vocabulary.cues)
+        self._decoder = Decoder(vocabulary.cues, self._astray)
         self._kept = 2 * longest + BEFORE + int(LAGS[-1]) + 2
         self._path = np.full((2 * self._kept, 2, vocabulary.space.axes), np.nan)
         self._times = np.zeros(len(self._path))
@@ -108,11 +108,19 @@ class Performer:
         self._rejected = match.end
         return None
 
+    def _astray(self, cue: int, start: int) -> float:
+        """`Template.astray` of the stream since the decoder's step `start`."""
+        template, columns = self._vocabulary.cues.templates[cue], self._columns(cue)
+        journey = features.journey(self._path[max(self._row(start) - BEFORE // 2, 0) : self._filled, columns])
+        if template.mirrored and columns != [template.side]:
+            return float(template.astray(np.array([journey, journey * self._vocabulary.space.mirror])).min())
+        return float(template.astray(journey))
+
     def _claimed(self, match: Match) -> bool:
         return match.start < self._claim.end - OVERLAP
 
     def _judged(self, match: Match) -> Sighted | None:
-        template, hands = self._vocabulary.cues.templates[match.cue], self._columns(match)
+        template, hands = self._vocabulary.cues.templates[match.cue], self._columns(match.cue)
         first = max(self._row(match.start) - (BEFORE if template.whole else STRIDE + 1), 0)
         rows = slice(first, min(self._row(match.end) + AFTER + 1, self._filled))
         span = features.active(self._path[rows][:, hands])
@@ -120,7 +128,7 @@ class Performer:
         if np.isnan(movement[:, hands, 0]).mean(0).max() > 2 / 3:
             return None
         self._vocabulary.space.require_depth([self._path[: self._filled]])
-        label, confidence = self._vocabulary.judge(movement, hands, template, match.gain)
+        label, confidence = self._vocabulary.judge(movement, hands, template.whole)
         if confidence < self._min_confidence:
             return None
         return Sighted(float(times[0]), float(times[-1]), label, confidence, self._ids(hands))
@@ -132,13 +140,13 @@ class Performer:
         progress = min(leader.progress, 0.99)
         confidence = progress * leader.gain / (leader.gain + ENTRY * template.hands)
         start, end = self._times[[max(self._row(leader.start), 0), self._filled - 1]].tolist()
-        return Sighted(start, end, template.label, confidence, self._ids(self._columns(leader)), progress)
+        return Sighted(start, end, template.label, confidence, self._ids(self._columns(leader.cue)), progress)
 
     def _row(self, step: int) -> int:
         return self._filled - 1 - STRIDE * (self._decoder.step - step)
 
-    def _columns(self, match: Match) -> list[int]:
-        return [column for column in (0, 1) if self._vocabulary.cues.uses[match.cue, column]]
+    def _columns(self, cue: int) -> list[int]:
+        return [column for column in (0, 1) if self._vocabulary.cues.uses[cue, column]]
 
     def _ids(self, columns: list[int]) -> tuple[int, ...]:
         return tuple(id_ for column in columns if (id_ := self.pair[column]) is not None)

@@ -17,6 +17,9 @@ from vlmm_ros.markov.gaussians import Gaussians
 OUTPUT_WEIGHT = 0.4
 """Power to which output densities are raised. Neighbouring frames are far from independent, as the models assume."""
 
+ASTRAY = 0.3
+"""Fit that is lost by a movement that ends nowhere near where its examples did."""
+
 TEMPO = 0.05
 """Fit that is lost by a movement that lasts e times longer, or shorter, than its examples."""
 
@@ -29,7 +32,7 @@ class Repertoire:
     bank: Bank
     background: Gaussians  # (1,) any frame of any movement of the taught size
     automata: tuple[Automaton, ...]  # of the VLMMs, for drawing
-    threshold: float = 0.0  # the ratio at which a gesture and "none of these" are equally likely
+    thresholds: Array  # (templates,) the fit at which each is as likely as "none of these"
 
     def __post_init__(self) -> None:
         widths = {chain.dimensions for chain in (*self.bank.outputs, self.background)}
@@ -38,12 +41,20 @@ class Repertoire:
             and len(self.automata) in (0, len(self.bank))
             and self.background.shape == (1,)
             and len(widths) == 1
+            and self.thresholds.shape == (len(self.bank),)
+            and np.isfinite(self.thresholds).all()
+            and self.whole.any()
         ):
             raise InputError("Repertoire has templates and models that do not belong together")
 
     @property
     def hands(self) -> int:
         return len(self.bank.outputs)
+
+    @cached_property
+    def whole(self) -> Array:
+        """(templates,) which are whole gestures."""
+        return np.array([template.whole for template in self.templates])
 
     def describe(self) -> list[str]:
         """A line for each gesture."""
@@ -62,11 +73,13 @@ class Repertoire:
         return lines
 
     def fits(self, movements: Sequence[Array]) -> Array:
-        """(S, templates) log likelihood ratios of (T, H, D) movements against "none of these", in nats a feature."""
+        """(S, templates) log likelihood ratios of (T, H, D) movements against the background, in nats a feature."""
         shapes = np.array([features.shape(movement) for movement in movements])
         ratios = self.bank.log_ratios(shapes, self.background, OUTPUT_WEIGHT) / (OUTPUT_WEIGHT * shapes[0].size)
         tempo = np.log(np.divide.outer([len(movement) for movement in movements], self._steps))
-        return ratios - TEMPO * tempo**2 - self.threshold
+        journeys = np.array([features.journey(movement) for movement in movements])
+        astray = np.transpose([template.astray(journeys) for template in self.templates])
+        return ratios - TEMPO * tempo**2 - ASTRAY * astray
 
     def fits_of_hand(self, movements: Sequence[Array], sides: Sequence[int], mirror: Array) -> Array:
         """`fits` of one-handed movements made by the hands `sides`, or of their mirror images where those may count."""

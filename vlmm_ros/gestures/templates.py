@@ -11,6 +11,9 @@ from vlmm_ros.errors import InputError
 from vlmm_ros.gestures import features
 from vlmm_ros.gestures.cycles import swings
 
+LEEWAY = 1.0  # squared sizes of a gesture by which it may end off its mark, beyond what its examples do
+HALF_ASTRAY = 3.0  # and beyond that, at which it is half astray
+
 LONGEST = 30.0
 """Seconds that an example may last."""
 
@@ -23,6 +26,8 @@ class Template:
     hands: int
     whole: bool
     steps: float  # its typical duration
+    journey: tuple[float, ...]  # its typical `features.journey`
+    leeway: float  # the squared distance from that within which a performance may end
     side: int = 1  # the hand that taught a one-handed gesture
     mirrored: bool = False  # whether the other hand may also make its mirror image
 
@@ -34,6 +39,11 @@ class Template:
             and 1 <= self.steps <= 2 * LONGEST * features.RATE
         ):
             raise InputError(f"{self} makes no sense")
+
+    def astray(self, journeys: Array) -> Array:
+        """How far (..., H * D) journeys end from where they should, from 0 to 1. Half a gesture is far astray."""
+        excess = np.maximum(((journeys - self.journey) ** 2).sum(-1) - self.leeway, 0.0)
+        return excess / (excess + HALF_ASTRAY)
 
     @property
     def longest(self) -> float:
@@ -68,11 +78,15 @@ def lessons(label: str, paths: Sequence[Array], hands: int, mirror: Array) -> li
     groups = [clips]
     for excerpts in swings([clip.movement for clip in clips]):
         groups.append([_within(clips[index], span) for index, span in excerpts])
-    steps = [float(np.median([len(clip.movement) for clip in group])) for group in groups]
-    return [
-        Lesson(Template(label, hands, group is clips, duration, side, mirrored=hands == 1), group)
-        for group, duration in zip(groups, steps, strict=True)
-    ]
+    found = []
+    for group in groups:
+        steps = float(np.median([len(clip.movement) for clip in group]))
+        journeys = np.array([features.journey(clip.movement) for clip in group])
+        typical = np.median(journeys, axis=0)
+        leeway = LEEWAY + float(((journeys - typical) ** 2).sum(1).mean())
+        template = Template(label, hands, group is clips, steps, tuple(typical.tolist()), leeway, side, hands == 1)
+        found.append(Lesson(template, group))
+    return found
 
 
 def moving_hand(path: Array) -> int:

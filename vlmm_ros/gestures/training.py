@@ -16,10 +16,13 @@ from vlmm_ros.gestures.learning import FOLDS, Learned, assemble, background_of, 
 from vlmm_ros.gestures.model import Model
 from vlmm_ros.gestures.repertoire import Repertoire
 from vlmm_ros.gestures.report import TrainingReport, Trial
-from vlmm_ros.gestures.templates import lessons
-from vlmm_ros.gestures.vocabulary import Vocabulary, whole_fits
+from vlmm_ros.gestures.templates import Lesson, lessons
+from vlmm_ros.gestures.vocabulary import Vocabulary, whole_fits, whole_thresholds
 from vlmm_ros.markov.gaussians import Gaussians
 from vlmm_ros.tracking.types import Trajectory
+
+ALIKE = 0.5
+"""A fit above which a movement is plainly that gesture."""
 
 Progress = Callable[[Sequence[Any]], Iterable[Any]]
 """Wraps a list of steps, as `tqdm` does."""
@@ -63,28 +66,15 @@ def train_gestures(
 
     tested, fits = _cross_validated(gestures, learned, backgrounds, space.mirror)
     truth = np.array([gesture for gesture, _ in tested], int)
-    counts = np.array([each.hands for each in gestures])
-    repertoires = []
-    for repertoire in _repertoires(learned, backgrounds):
-        ours = counts == repertoire.hands
-        own = [each.lesson for each in learned if each.lesson.template.hands == repertoire.hands]
-        movements = [clip.movement for template, clips in own if template.whole for clip in clips]
-        threshold = calibration.threshold(
-            repertoire, movements, fits[ours[truth], truth[ours[truth]]], np.random.default_rng(0)
-        )
-        repertoires.append(replace(repertoire, threshold=threshold))
-        fits[:, ours] -= threshold
+    usual = {gestures[index].label: float(np.median(fits[truth == index, index])) for index in set(truth.tolist())}
+    repertoires = tuple(_calibrated(each, course, usual) for each in _repertoires(learned, backgrounds))
+    limits = whole_thresholds(repertoires)
 
     cues = train_cues([each.lesson for each in learned], [each.chains.progress for each in learned], space.mirror)
-    vocabulary = Vocabulary(space, tuple(repertoires), cues, calibration.sharpness(fits, truth))
+    vocabulary = Vocabulary(space, repertoires, cues, calibration.sharpness(fits, limits, truth))
     trials = tuple(
-        Trial(
-            gestures[gesture].sequences[example],
-            gestures[gesture].label,
-            gestures[row.argmax()].label,
-            bool(row.max() > 0),
-        )
-        for (gesture, example), row in zip(tested, fits, strict=True)
+        Trial(gestures[own].sequences[example], gestures[own].label, gestures[best].label, bool(fit > limits[best]))
+        for (own, example), best, fit in zip(tested, fits.argmax(1), fits.max(1), strict=True)
     )
     used = {each.label: each.hands for each in gestures}
     return vocabulary, TrainingReport(tuple(vocabulary.describe()), used, trials, tuple(warnings))
@@ -99,6 +89,12 @@ def _repertoires(
     ]
 
 
+def _calibrated(repertoire: Repertoire, course: Sequence[Lesson], usual: dict[str, float]) -> Repertoire:
+    own = [clips for template, clips in course if template.whole and template.hands == repertoire.hands]
+    movements = [clip.movement for clips in own for clip in clips]
+    return replace(repertoire, thresholds=calibration.thresholds(repertoire, movements, usual))
+
+
 def _with_mirrors_checked(learned: list[Learned], backgrounds: Mapping[int, Gaussians], mirror: Array) -> list[Learned]:
     """Forbid the mirror image of a one-handed gesture where that is another gesture, as with swipes left and right."""
     whole = [each for each in learned if each.lesson.template.whole and each.lesson.template.hands == 1]
@@ -107,9 +103,7 @@ def _with_mirrors_checked(learned: list[Learned], backgrounds: Mapping[int, Gaus
     images = [each.lesson.clips[0].movement * mirror for each in whole]
     fits = assemble(whole, backgrounds[1]).fits(images)
     np.fill_diagonal(fits, -np.inf)
-    taken = {
-        each.lesson.template.label for each, fit in zip(whole, fits.max(1), strict=True) if fit > calibration.ALIKE
-    }
+    taken = {each.lesson.template.label for each, fit in zip(whole, fits.max(1), strict=True) if fit > ALIKE}
     return [
         each._replace(lesson=each.lesson._replace(template=replace(each.lesson.template, mirrored=False)))
         if each.lesson.template.label in taken
