@@ -50,11 +50,10 @@ def teach(context):
     if context.launch_configurations.get("model"):
         return []
     use_one_thread()
-    from vlmm_ros.gestures.training import train
-    from vlmm_ros.simulation.scripts import teaching_examples
+    from vlmm_ros.demo import teaching
 
     folder = TemporaryDirectory(prefix="vlmm_demo_")
     path = Path(folder.name) / "model.npz"
-    train(teaching_examples())[0].save(path)
+    teaching.teach(depth=True).save(path)
     clean_up = RegisterEventHandler(OnShutdown(on_shutdown=lambda *_: folder.cleanup()))
     return [clean_up, SetLaunchConfiguration("model", str(path))]

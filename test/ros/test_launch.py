@@ -33,7 +33,7 @@ def launched(graph, file, **arguments):
 
 def test_the_demo_tracks_and_stops_cleanly_on_ctrl_c(graph):
     with launched(graph, "demo.launch.py", domain=os.environ["ROS_DOMAIN_ID"]) as (process, log):
-        graph.until(lambda: any(each.forecasts for each in graph.heard["predictions"]))
+        graph.until(lambda: graph.heard["predictions"] and any(each.hands for each in graph.heard["hands"]))
         os.killpg(process.pid, signal.SIGINT)  # as a terminal does
         assert process.wait(DEADLINE) == 0
     assert log().count("process has finished cleanly") == 5
