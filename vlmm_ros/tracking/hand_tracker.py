@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+import cv2
+
 from vlmm_ros.arrays import Array
 from vlmm_ros.parameters import parameter
 from vlmm_ros.tracking.camera_tracker import CameraTracker, working_size
@@ -51,7 +53,9 @@ class HandTracker:
 
     def skin_mask(self) -> Array | None:
         """(h, w) uint8, 255 on what may be hands and arms in the last frame, at a reduced size; None before that."""
-        return None if self._camera is None else (self._camera.skin > 127).astype("uint8") * 255
+        return (
+            None if self._camera is None else cv2.threshold(self._camera.segmenter.skin, 127, 255, cv2.THRESH_BINARY)[1]
+        )
 
     def _listen_to(self, source: tuple[object, ...], least_reach: float) -> None:
         if source != self._source:

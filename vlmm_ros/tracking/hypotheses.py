@@ -1,194 +1,123 @@
-"""The people in view, each with a hypothesis for either hand, and the search that renews them on every frame."""
+"""A person's two hands as the picture has shown them, and where to look for each in the next frame."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-
-import cv2
+from typing import NamedTuple
 
 from vlmm_ros.arrays import Array
 from vlmm_ros.vision.arms import NO_HAND, Arm, Expectation, find_arms
-from vlmm_ros.vision.blobs import Patch, face_width_for
-from vlmm_ros.vision.evidence import Evidence, Segmenter, draw_arm
+from vlmm_ros.vision.blobs import Patch
 from vlmm_ros.vision.heads import Head
 
-_SPREAD = 0.4  # face widths by which a hand may miss its forecast, beyond the forecast's own radius
-_PASS_TIME, _NEAR, _FAST = 0.25, 0.9, 4.0
-_CAP = 0.3
+# Lengths are in face widths.
+_SPREAD = 0.4  # by which a hand may miss its forecast
+_WIDEST = 0.3  # that the forecast's own radius may add for a hand in view
 _TRUST_TIME = 0.3  # seconds in which a hidden hand loses its claim on faint evidence
-_STILL_WAIT = 0.5  # seconds between searches for hands that have never moved
-_STILL_MARGIN = 0.2  # what such a hand must score beyond any other new one
-_BREADTH, _LENGTH = 1.9, 6.0  # of two bare arms, in face widths
-_SIZE_TIME = 1.0  # seconds over which the size of a person with no face is averaged
+_MEETING, _PASSING_SPEED = 0.9, 4.0  # hands this near, closing this fast per second, are taken to pass each other
+_PASSING_TIME = 0.35  # seconds for which they are carried by their momentum
+_STALLED = 1.2  # how much further apart momentum may put them than they are seen to be
+_CROSSED, _CROSSED_TIME = 0.5, 1.5  # sleeved hands this far on the wrong sides for so many seconds are misnamed
+_FACE_RIM, _FACE_MIDDLE = 1.2, 0.4
 
 
-@dataclass(eq=False)
-class Hypothesis:
-    """What the picture has shown of one track."""
+class Glimpse(NamedTuple):
+    """A track's expected state in the picture. Places are complex numbers u + iv, in pixels."""
+
+    place: complex
+    velocity: complex  # a second
+    radius: float
+
+
+class Hypothesis(NamedTuple):
+    """The last that the picture showed of one track."""
 
     id: int
     arm: Arm
     seen_at: float
 
 
+class _Meeting(NamedTuple):
+    t: float
+    glimpses: tuple[Glimpse, Glimpse]
+
+
 @dataclass(eq=False)
 class Person:
-    """Two hands, in the order of `arms.SIDES`. Without a head in view, that order means nothing."""
+    """`hands` are the one on the left of the picture and the one on its right; without a head, in any order."""
 
     head: Head | None = None
-    meeting: tuple = ()
     width: float = 0.0  # of the face in pixels, seen or not; 0 while unknown
     hands: list[Hypothesis | None] = field(default_factory=lambda: [None, None])
+    _meeting: _Meeting | None = None
+    _uncrossed_at: float = math.inf
 
+    def find(self, t: float, previous: float, evidence: Array, glimpses: Mapping[int, Glimpse]) -> list[Arm | None]:
+        """This person's arms in the frame at `t`. `glimpses` has every live track."""
+        self.hands = [hand if hand and hand.id in glimpses else None for hand in self.hands]
+        self._check_sides(t)
+        expected = [self._expect(hand, glimpses[hand.id], previous) if hand else NO_HAND for hand in self.hands]
+        passing = self._passing(t, previous, glimpses)
+        if passing:
+            expected = [each._replace(place=place) for each, place in zip(expected, passing, strict=True)]
+        arms = find_arms(evidence, self.width, self.head.place if self.head else None, expected, bool(passing))
+        if self.head is None:
+            return self._one_to_a_blob(arms, evidence[..., 0])
+        return [arm or self._on_face(self.head, each) for arm, each in zip(arms, expected, strict=True)]
 
-@dataclass(frozen=True)
-class Find:
-    """An arm found in this frame, and whose it is."""
+    def _expect(self, hand: Hypothesis, glimpse: Glimpse, previous: float) -> Expectation:
+        trust = math.exp(max((hand.seen_at - previous) / _TRUST_TIME, -20))
+        spread = _SPREAD * self.width + min(glimpse.radius / 2, _WIDEST * self.width / trust)
+        return Expectation(glimpse.place, spread, hand.arm.heading, trust)
 
-    person: Person
-    side: int  # index into `person.hands`
-    arm: Arm
+    def _passing(self, t: float, previous: float, glimpses: Mapping[int, Glimpse]) -> list[complex]:
+        """Where two hands that met at speed have been carried to, if they did so just now.
 
+        Their shared blob stands still, and would stall both forecasts just when they are needed.
+        """
+        one, other = self.hands
+        if not (one and other):
+            return []
+        if self._meeting and t - self._meeting.t < _PASSING_TIME:
+            carried = [each.place + each.velocity * (t - self._meeting.t) for each in self._meeting.glimpses]
+            if abs(carried[0] - carried[1]) < abs(one.arm.hand - other.arm.hand) + _STALLED * self.width:
+                return carried
+            # They are still together when they should have parted, as after a clap: each is on its old side.
+            carried, self._meeting = [each.place for each in self._meeting.glimpses], None
+            return carried
+        a, b = glimpses[one.id], glimpses[other.id]
+        gap = a.place - b.place
+        closing = ((b.velocity - a.velocity) * gap.conjugate()).real
+        in_view = one.seen_at == other.seen_at == previous
+        if in_view and abs(gap) < _MEETING * self.width and closing > _PASSING_SPEED * self.width * abs(gap):
+            self._meeting = _Meeting(t, (a, b))
+            return [a.place, b.place]
+        return []
 
-class People:
-    """One person for each head or, with no head in view, enough to own `max_hands`."""
+    def _check_sides(self, t: float) -> None:
+        """Sleeves do not show whose arm is whose, but people seldom keep their arms crossed."""
+        one, other = self.hands
+        crossed = (
+            self.head and one and other
+            and min(one.arm.hand.real - self.head.place.real, self.head.place.real - other.arm.hand.real) > _CROSSED * self.width
+            and max(one.arm.bare, other.arm.bare) < 0.5
+        )  # fmt: skip
+        if not crossed or math.isinf(self._uncrossed_at):
+            self._uncrossed_at = t
+        elif t - self._uncrossed_at > _CROSSED_TIME:
+            self.hands.reverse()
 
-    def __init__(self, max_hands: int) -> None:
-        self.people: list[Person] = []
-        self._headless = math.ceil(max_hands / 2)
-        self._t = self._looked_for_still = -math.inf
+    def _one_to_a_blob(self, arms: list[Arm | None], skin: Array) -> list[Arm | None]:
+        """Only a blob that touches no hypothesis starts one (Argyros and Lourakis)."""
+        one, other = arms
+        if one and other and not all(self.hands) and Patch(skin, one).touches(other.hand):
+            first = bool(self.hands[0]) or (not self.hands[1] and one.margin > other.margin)
+            return [one, None] if first else [None, other]
+        return arms
 
-    def hypotheses(self) -> list[Hypothesis]:
-        return [hand for person in self.people for hand in person.hands if hand]
-
-    def search(
-        self, t: float, segmenter: Segmenter, evidence: Evidence, expected: Mapping[int, tuple[complex, float]]
-    ) -> list[Find]:
-        """Find everyone's arms. `expected` gives each live track's pixel and its radius in pixels."""
-        previous, self._t = self._t, t
-        self._match(segmenter.faces.heads)
-        if not segmenter.faces.heads:
-            self._size_up(evidence.skin, t - previous)
-        still = None
-        finds: list[Find] = []
-        for person in self.people:
-            person.hands = [hand if hand and hand.id in expected else None for hand in person.hands]
-            if not person.width:
-                continue
-            expectations = [
-                _expectation(hand, *expected[hand.id], person.width, previous) if hand else NO_HAND
-                for hand in person.hands
-            ]
-            a, b = expectations
-            if person.meeting and t - person.meeting[0] < _PASS_TIME and min(a.trust, b.trust) > 0.5:
-                expectations = [
-                    e._replace(place=e.place + e.velocity * (t - person.meeting[0])) for e in person.meeting[1]
-                ]
-            elif (
-                min(a.trust, b.trust) > 0.9
-                and abs(a.place - b.place) < _NEAR * person.width
-                and -((a.velocity - b.velocity) * (a.place - b.place).conjugate()).real
-                > _FAST * person.width * abs(a.place - b.place)
-            ):
-                person.meeting = t, expectations
-            taken = [(find.arm, find.person.width) for find in finds] + self._arms_after(person, previous)
-            head = person.head
-            arms = find_arms(_without(evidence, taken), person.width, head, expectations)
-            if head and head.obscured:
-                arms = [arm or _on_face(head, each) for arm, each in zip(arms, expectations, strict=True)]
-            if not head and arms[0] and arms[1] and not all(person.hands):
-                new = int(bool(person.hands[0]) or (not person.hands[1] and arms[1].margin < arms[0].margin))
-                if Patch(evidence.skin, arms[0].hand, person.width).touches(arms[1].hand):
-                    arms[new] = None
-            vacant = [side for side in (0, 1) if not arms[side] and not person.hands[side]]
-            if (
-                (head.score > 3.5 if head else any(arms))
-                and vacant
-                and (still or t >= self._looked_for_still + _STILL_WAIT)
-            ):
-                still, self._looked_for_still = still or segmenter.by_colour_alone(), t
-                rest = _without(still[0], taken + [(arm, person.width) for arm in arms if arm])
-                for side, arm in enumerate(find_arms(rest, person.width, head, [NO_HAND] * 2)):
-                    if arm and not head and vacant:
-                        side = vacant[0]
-                    if arm and side in vacant and _is_still_hand(arm, person, still[1], arms):
-                        arms[side] = arm
-                        vacant.remove(side)
-                        segmenter.lift_off(arm, person.width, still[1])
-            finds += [Find(person, side, arm) for side, arm in enumerate(arms) if arm]
-        return finds
-
-    def assign(self, find: Find, id_: int) -> None:
-        """Record that a find continues or starts a track."""
-        for person in self.people:
-            person.hands = [None if hand and hand.id == id_ else hand for hand in person.hands]
-        find.person.hands[find.side] = Hypothesis(id_, find.arm, self._t)
-
-    def _arms_after(self, person: Person, previous: float) -> list[tuple[Arm, float]]:
-        """Where those who have yet to be searched for had their arms on the last frame."""
-        later = self.people[self.people.index(person) + 1 :]
-        return [(hand.arm, each.width) for each in later for hand in each.hands if hand and hand.seen_at == previous]
-
-    def _match(self, heads: Sequence[Head]) -> None:
-        """Give each head a person. Hands that have lost their head, or had none, go to the nearest new one."""
-        spare = [person for person in self.people if person.head not in heads]
-        if not heads:
-            for person in spare:
-                person.head = None
-            self.people = [*spare, *(Person() for _ in range(self._headless - len(spare)))][: self._headless]
-            return
-        owners = {person.head: person for person in self.people}
-        self.people = [owners.get(head) or Person(head) for head in heads]
-        for person, head in zip(self.people, heads, strict=True):
-            person.width = head.width
-        for hand in (hand for person in spare for hand in person.hands if hand):
-            head, person = min(
-                zip(heads, self.people, strict=True), key=lambda pair: abs(pair[0].place - hand.arm.hand)
-            )
-            side = int(hand.arm.hand.real > head.place.real)
-            if not head.is_near([hand.arm.hand], 0.8) and None in person.hands:
-                person.hands[1 - side if person.hands[side] else side] = hand
-
-    def _size_up(self, skin: Array, elapsed: float) -> None:
-        if width := face_width_for(skin):
-            for person in self.people:
-                rate = -math.expm1(-elapsed / _SIZE_TIME) if any(person.hands) and width < 2 * person.width else 1.0
-                person.width += rate * (width - person.width)
-
-
-def _expectation(
-    hand: Hypothesis, place: complex, radius: float, velocity: complex, width: float, previous: float
-) -> Expectation:
-    trust = math.exp((hand.seen_at - previous) / _TRUST_TIME)
-    return Expectation(
-        place, _SPREAD * width + min(radius / 2, _CAP * width / trust), hand.arm.heading, trust, velocity
-    )
-
-
-def _without(evidence: Evidence, arms: Sequence[tuple[Arm, float]]) -> Array:
-    if not arms:
-        return cv2.merge(evidence)
-    skin = evidence.skin.copy()
-    for arm, width in arms:
-        draw_arm(skin, arm, width, 0)
-    return cv2.merge([skin, evidence.detail])
-
-
-def _on_face(head: Head, expected: Expectation) -> Arm | None:
-    """Skin in front of skin hardly shows. A hand that goes there is held for as long as the face looks covered."""
-    offset = (expected.place - head.place) / head.width
-    if expected.trust < 0.5 or abs(offset) > 1.2:
-        return None
-    return Arm(head.place + head.width * offset / max(abs(offset) / 0.4, 1), expected.heading, 0.0)
-
-
-def _is_still_hand(arm: Arm, person: Person, skin: Array, others) -> bool:
-    """Colour alone also finds furniture, which is too large, and arms that hang out of the picture."""
-    patch = Patch(skin, arm.hand, person.width)
-    breadth, length = patch.extent()
-    if arm.margin < _STILL_MARGIN or breadth > _BREADTH or length > _LENGTH:
-        return False
-    if person.head is None:
-        return not any(patch.touches(other.hand) for other in others if other)
-    hanging = patch.cut_off and abs(arm.heading.imag) > 0.7 and arm.hand.imag > person.head.place.imag + person.width
-    return person.head.is_near([arm.hand], _LENGTH + 1) and not hanging and not patch.touches(person.head.place)
+    def _on_face(self, head: Head, expected: Expectation) -> Arm | None:
+        """Skin in front of skin hardly shows. A hand that goes there is held for as long as the face looks covered."""
+        offset = (expected.place - head.place) / head.width
+        if not head.obscured or expected.trust < 0.5 or abs(offset) > _FACE_RIM:
+            return None
+        return Arm(head.place + head.width * offset / max(abs(offset) / _FACE_MIDDLE, 1), expected.heading, self.width)

@@ -13,14 +13,12 @@ from vlmm_ros.vision.skin import SkinModel
 LEVELS_PER_NAT, EVEN = 16, 128
 """Log-odds are kept in a byte, as `EVEN + LEVELS_PER_NAT * log(odds)`."""
 
-_SKIN_KERNELS = colour.smoothing(shade=1.0, hue=1.2)  # wide, since hands are lit differently from the face
+_SKIN_KERNELS = colour.smoothing(shade=1.0, hue=0.8)  # wide in shade, since hands are lit differently from the face
 _ROOM_KERNELS = colour.smoothing(shade=0.6, hue=0.7)
-_SY, _SH, _RY, _RH = 1.0, 0.8, 0.6, 0.7
 _OFFLINE = 0.1  # the offline table's share of the skin density
 _PLAUSIBLE = 0.3  # the offline probability below which a colour is discounted, whatever has been seen
 _UNSEEN = 0.5 / np.prod(colour.BINS)  # density of colours that the room has not shown yet
-_BOLD = 5.0
-_SHARP = 1.0
+_UNTAUGHT = 5.0  # the factor on the offline density while it stands alone, being spread over every kind of skin
 _SUREST = 2.5  # log-odds; colour alone never proves skin
 
 
@@ -39,12 +37,10 @@ class SkinColour:
         if skin.size:
             self._online += rate * (colour.histogram(skin) * self._plausible / skin.size - self._online)
             self._online[self._online < 1e-7] = 0  # or they decay into denormal numbers, which are slow
-        on = _BOLD * self._offline
+        on = _UNTAUGHT * self._offline
         if self._online.any():
             on = self._plausible * (
-                _OFFLINE * self._offline + (1 - _OFFLINE) * colour.density(self._online, colour.smoothing(_SY, _SH))
+                _OFFLINE * self._offline + (1 - _OFFLINE) * colour.density(self._online, _SKIN_KERNELS)
             )
-        off = colour.density(colour.histogram(room), colour.smoothing(_RY, _RH)) + _UNSEEN
-        self.log_odds = (EVEN + LEVELS_PER_NAT * np.clip(_SHARP * np.log(on / off + 1e-4), -7, _SUREST)).astype(
-            np.uint8
-        )
+        off = colour.density(colour.histogram(room), _ROOM_KERNELS) + _UNSEEN
+        self.log_odds = (EVEN + LEVELS_PER_NAT * np.minimum(np.log(on / off + 1e-3), _SUREST)).astype(np.uint8)

@@ -11,8 +11,13 @@ _GRAIN = 6.0  # grey levels of noise, summed over the planes; the logarithm magn
 _NOISE = np.round(_GRAIN * colour.LEVEL_STEPS).astype(np.uint8)
 _DARK, _BRIGHT = 20, 245  # grey levels beyond which a pixel says nothing of the exposure
 _STEADY = 0.015  # a smaller change of gain is left to add up
-SAME_PATCH = 0.6  # the correlation above which a patch has been found again
-_IN_PLACE = 4.0  # the mean difference in levels below which it has not moved
+_IN_PLACE, _LOST = 3.0, 16.0  # mean differences in levels at which a patch has not moved, and is something else
+_BETTER = 0.9  # a smaller gain from moving a patch comes from what is in front of it
+_FAINT = 63  # of 255, the probability above which a pixel may be skin
+
+# Seconds.
+_BLEND_TIME, _TURNING_TIME = 1.5, 0.5  # in which small changes are taken in, by a still and by a turning camera
+_ROOM_TIME, _STRAY_SKIN_TIME = 5.0, 1.0  # for which a large change must stay: any, and skin that nobody owns
 
 
 class Background:
@@ -21,7 +26,9 @@ class Background:
     def __init__(self, bgr: Array) -> None:
         self._mean = bgr.astype(np.float32)  # not clipped, so that what a bright spell whitens is remembered
         self._tone = cv2.mean(bgr)
-        self._planes: Array | None = None
+        self._planes: Array | None = None  # the mean in log-YUV, until it changes
+        self._edges, self._age = np.zeros((2, *bgr.shape[:2]), np.uint8)
+        self._turned = False
 
     def match_exposure(self, bgr: Array) -> None:
         """Scale each channel by the change that most of the picture has undergone."""
@@ -47,10 +54,22 @@ class Background:
         self._yuv()
         return self._edges
 
-    def learn(self, bgr: Array, where: Array, rate: float) -> None:
-        """Move the pixels `where` (H, W) is non-zero by the share `rate` of the way to `bgr`."""
-        cv2.accumulateWeighted(bgr, self._mean, rate, where)
-        self._planes = None
+    def learn(self, bgr: Array, elapsed: float, changed: Array, skin: Array, on_arms: Array, on_heads: Array) -> None:
+        """Take in a picture, given (H, W) uint8 maps that are 255 where it differs, is skin, and shows arms and heads.
+
+        What has changed is taken in whole once it has stayed, and never by degrees: a blend of a sleeve and a cupboard
+        would make a hand of the cupboard when the sleeve moves on. Tracked skin is never taken in, so a hand may hold
+        still for ever.
+        """
+        free = cv2.threshold(skin & on_arms, _FAINT, 255, cv2.THRESH_BINARY_INV)[1]
+        as_skin = cv2.threshold(skin, _FAINT, 255 * elapsed / _STRAY_SKIN_TIME, cv2.THRESH_BINARY)[1]
+        ageing = np.maximum(as_skin, round(255 * elapsed / _ROOM_TIME))
+        self._age = cv2.add(self._age, ageing) & changed & free & ~on_heads
+        cv2.accumulateWeighted(bgr, self._mean, elapsed / _BLEND_TIME, free & ~changed | on_heads)
+        cv2.accumulateWeighted(bgr, self._mean, 1.0, (self._age == 255).view(np.uint8))
+        if self._turned:  # warping blurs, and errors add up
+            cv2.accumulateWeighted(bgr, self._mean, elapsed / _TURNING_TIME, ~on_arms)
+        self._planes, self._turned = None, False
 
     def forget(self, where: Array) -> None:
         """A hand was taken for background `where` (H, W) is true: make skin there foreground from now on."""
@@ -60,32 +79,37 @@ class Background:
         """Move with the picture. What comes into view is taken for background, as it is in `bgr`."""
         moved = bgr.astype(np.float32)
         cv2.warpPerspective(self._mean, homography, bgr.shape[1::-1], moved, borderMode=cv2.BORDER_TRANSPARENT)
-        self._mean, self._planes = moved, None
+        self._mean, self._planes, self._turned = moved, None, True
 
-    def follow(self, luma: Array, low: complex, high: complex, reach: int) -> tuple[complex, float]:
-        """Move the patch between two corners to where it now is, within `reach` pixels.
-
-        Returns the step, and the correlation there.
+    def follow(self, luma: Array, low: complex, high: complex, reach: int) -> complex | None:
+        """Move the patch between two corners to where it now is, within `reach` pixels. The step, or None if lost.
 
         A head is part of the background in this way, so that a hand in front of it is foreground and the head is not.
         """
         left, right = (min(max(round(u), reach), luma.shape[1] - reach) for u in (low.real, high.real))
         top, bottom = (min(max(round(v), reach), luma.shape[0] - reach) for v in (low.imag, high.imag))
         if min(right - left, bottom - top) <= reach:
-            return 0j, 0.0
-        window, planes = luma[top - reach : bottom + reach, left - reach : right + reach], self._yuv()
+            return None
+        planes = self._yuv()
         patch = planes[0, top:bottom, left:right]
-        if cv2.norm(luma[top:bottom, left:right], patch, cv2.NORM_L1) < _IN_PLACE * patch.size:
-            return 0j, 1.0
-        matches = cv2.matchTemplate(window, patch, cv2.TM_CCOEFF_NORMED)
-        _, match, _, (column, row) = cv2.minMaxLoc(matches)
-        if match < SAME_PATCH:
-            return 0j, match
-        across, down = column - reach, row - reach
-        if across or down:
-            for image in (self._mean, self._edges, *planes):
-                image[top + down : bottom + down, left + across : right + across] = image[top:bottom, left:right]
-        return complex(across, down), match
+
+        def misfit(across: int, down: int) -> tuple[float, int, int]:
+            there = luma[top + down : bottom + down, left + across : right + across]
+            return cv2.norm(there, patch, cv2.NORM_L1) / patch.size, across, down
+
+        unmoved = error, across, down = misfit(0, 0)
+        for _ in range(reach if error > _IN_PLACE else 0):
+            best = min(misfit(across + du, down + dv) for du, dv in ((1, 0), (-1, 0), (0, 1), (0, -1)))
+            if best[0] >= error:
+                break
+            error, across, down = best
+        if error > _LOST:
+            return None
+        if error >= _BETTER * unmoved[0]:
+            return 0j
+        for image in (self._mean, self._edges, *planes):
+            image[top + down : bottom + down, left + across : right + across] = image[top:bottom, left:right]
+        return complex(across, down)
 
     def _yuv(self) -> Array:
         if self._planes is None:

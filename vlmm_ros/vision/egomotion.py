@@ -9,12 +9,15 @@ from vlmm_ros.arrays import Array
 from vlmm_ros.vision.colour import LEVEL_STEPS
 from vlmm_ros.vision.frame import Intrinsics
 
+BODY = 1
+"""In a map of people, the value on a trunk. Arms and heads are 255, and the room is 0."""
+
 _BLOCK = 16  # pixels on a side of the blocks, each of which has one landmark
 _TEXTURED = 3.0  # levels a pixel of gradient for a landmark to have a say
 _QUORUM = 6  # landmarks that must agree; an arm or a head has fewer
 _STILL = 0.15  # pixels of motion that are left to add up
 _NOISE = 2.5  # grey levels
-_SWAY = 3.0
+_SWAY = 3.0  # the factor on both where only a body shows the motion
 _AGREEMENT = 0.5  # pixels
 
 
@@ -24,16 +27,16 @@ class Egomotion:
     def __init__(self, luma: Array) -> None:
         self._refer_to(luma)
 
-    def turn(self, luma: Array, lens: Intrinsics, busy: Array) -> Array | None:
+    def turn(self, luma: Array, lens: Intrinsics, people: Array) -> Array | None:
         """The homography (3, 3) since the last one that was returned, or None if the camera is still.
 
-        `luma` (H, W) is log-brightness. `busy` (H, W) is 255 on arms and heads, which have no say, and 1 on bodies,
-        which sway, and have a say only in front of a bare wall.
+        `luma` (H, W) is log-brightness. `people` (H, W) is a map of people. Arms and heads have no say, and
+        bodies, which sway, have one only in front of a bare wall.
         """
-        owners, tolerances = busy.take(self._landmarks), self._tolerances
+        owners, tolerances = people.take(self._landmarks), self._tolerances
         voters = owners == 0
         if np.count_nonzero(voters) < 2 * _QUORUM:
-            voters, tolerances = owners < 255, _SWAY * tolerances
+            voters, tolerances = owners <= BODY, _SWAY * tolerances
         changes = luma.take(self._landmarks) - self._levels
         exposure = float(changes.sum()) / max(len(changes), 1)
         stirred = np.count_nonzero(voters & (np.abs(changes - exposure) > tolerances))
@@ -84,7 +87,7 @@ def _fit_turn(points: Array, flows: Array, lens: Intrinsics) -> Array | None:
         if np.count_nonzero(agree) < max(_QUORUM, len(points) / 3):
             return None
         rows = design[agree].reshape(-1, 4)
-        motion = np.linalg.solve(rows.T @ rows, rows.T @ flows[agree].ravel())
+        motion = np.linalg.solve(rows.T @ rows + 1e-9 * np.eye(4), rows.T @ flows[agree].ravel())
         errors = flows - design @ motion
     pinhole = np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]])
     homography = pinhole @ (cv2.Rodrigues(motion[:3])[0] / [[1], [1], [1 + motion[3]]]) @ np.linalg.inv(pinhole)

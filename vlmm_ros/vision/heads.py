@@ -5,46 +5,47 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
+import numpy as np
 
 from vlmm_ros.arrays import Array
 from vlmm_ros.vision import colour
-from vlmm_ros.vision.background import SAME_PATCH, Background
+from vlmm_ros.vision.background import Background
+from vlmm_ros.vision.drawing import mean_about, pixel
+from vlmm_ros.vision.egomotion import carried
 from vlmm_ros.vision.faces import Face, find_faces
 from vlmm_ros.vision.frame import Picture
 from vlmm_ros.vision.skin import SkinModel
 
-_SURE = 4.0  # the score of a face that needs no benefit of the doubt
-_LIKELY = 3.5  # the score at which what was taken for a hand is a face after all
+LIKELY, _SURE, _CERTAIN = 3.5, 4.0, 4.5
+"""Scores of a face: that may be relied on; that may be a second person's; that may be one where a hand was thought."""
+
+WHOLE, CHEEKS = (0.65, 1.15), (0.35, 0.45)
+"""Semi-axes about the nose, in face widths. The whole head includes the neck."""
+
 _SOON, _OFTEN, _SELDOM = 0.25, 1.5, 4.0  # seconds between searches: at first, while in doubt, and when sure
 _LIFE, _LONGEST_LIFE = 5.0, 30.0  # seconds that a head lasts unconfirmed for each time it was found, and at most
-_ZOOM = 1.5  # of the closer look for a distant face
-_DISTANT = 12.0  # pixels across a face that needs it
-_CLEAR = 0.9  # the correlation with its usual look above which nothing is in front of a face
+_DISTANT = 10.2  # pixels across; a smaller face is looked for in a larger copy of the picture
+_ZOOM = 1.5
+_PATCH = -0.7 - 1j, 0.7 + 1.1j  # the corners of what is followed, in face widths
+_SKIN, _MOVING = 60, 50  # mean levels at which a face is still skin, and at which it lies on a moving arm
 _MOST_HEADS = 8
 
 
 @dataclass(eq=False)
 class Head:
-    """A face that is being followed. Pixels are complex numbers u + iv."""
+    """A face that is being followed."""
 
-    place: complex  # the tip of the nose
+    place: complex  # the tip of the nose, u + iv
     width: float  # pixels
     score: float
     found_at: float
-    life: float = _LIFE  # seconds
-    obscured: bool = False
+    life: float = _LIFE  # seconds from `found_at`
+    obscured: bool = False  # a hand is near, and the face does not look as it did
     range: float = 0.0  # metres; 0 until depth has shown it
 
-    def draw(self, image: Array, across: float, down: float, value: float) -> Array:
-        """Fill the oval about the face that has these semi-axes in face widths."""
-        centre = round(self.place.real), round(self.place.imag)
-        axes = round(across * self.width), round(down * self.width)
-        return cv2.ellipse(image, centre, axes, 0, 0, 360, (value,), cv2.FILLED)
-
-    def mean(self, image: Array, widths: float = 0.6) -> float:
-        """Of an (H, W) image over the cheeks."""
-        side = math.ceil(widths * self.width)
-        return cv2.mean(cv2.getRectSubPix(image, (side, side), (self.place.real, self.place.imag)))[0]
+    def draw(self, image: Array, semi_axes: tuple[float, float], value: float) -> Array:
+        axes = pixel(complex(*semi_axes) * self.width)
+        return cv2.ellipse(image, pixel(self.place), axes, 0, 0, 360, (value,), cv2.FILLED)
 
     def is_near(self, places: Sequence[complex], widths: float) -> bool:
         return any(abs(place - self.place) < widths * self.width for place in places)
@@ -53,72 +54,79 @@ class Head:
 class Heads:
     """`heads` is every face in view, the surest first."""
 
-    def __init__(self, model: SkinModel) -> None:
+    def __init__(self, model: SkinModel, shape: tuple[int, ...]) -> None:
         self.heads: list[Head] = []
-        self._model = model
+        self._model, self._shape = model, shape
         self._searched_at = -math.inf
         self._wait = 0.0
+
+    def mask(self, semi_axes: tuple[float, float] = WHOLE) -> Array:
+        """(H, W) uint8, 255 on an oval about each face."""
+        mask = np.zeros(self._shape, np.uint8)
+        for head in self.heads:
+            head.draw(mask, semi_axes, 255)
+        return mask
 
     def hurry(self) -> None:
         """Something suggests a face that is not known: search soon."""
         self._wait = min(self._wait, _SOON)
 
-    def follow(self, background: Background, yuv: Array, hands: Sequence[complex]) -> None:
-        """Move each head, and its patch of the background, to where it is in this frame."""
+    def follow(self, background: Background, luma: Array, turn: Array | None, hands: Sequence[complex]) -> None:
+        """Move each head, and its patch of the background, with the camera's turn and then with its own motion."""
         for head in self.heads:
-            low, high = (head.place + corner * head.width for corner in (-0.7 - 1j, 0.7 + 1.1j))
-            step, match = background.follow(yuv[0], low, high, reach=max(2, round(head.width / 5)))
-            head.place += step
-            if match < SAME_PATCH and not head.is_near(hands, 2.0):
-                head.life = min(head.life, _OFTEN + self._searched_at - head.found_at)
+            if turn is not None:
+                head.place = carried(turn, head.place)
+            low, high = (head.place + corner * head.width for corner in _PATCH)
+            step = background.follow(luma, low, high, reach=max(2, round(head.width / 4)))
+            if step is not None:
+                head.place += step
+            elif not head.is_near(hands, 2.0):
+                head.life = min(head.life, self._searched_at + _OFTEN - head.found_at)
                 self.hurry()
 
-    def search(
-        self, t: float, picture: Picture, yuv: Array, cells: Array, hands: Sequence[complex], moving: Array
-    ) -> bool:
-        """Look for faces if it is time to. True if there is a new one."""
+    def search(self, t: float, picture: Picture, yuv: Array, moving: Array, hands: Sequence[complex]) -> bool:
+        """Look for faces if it is time to, and say whether there is a new one. `moving` (H, W) is skin that moves."""
         if t < self._searched_at + self._wait:
             return False
-        skin = self._model.table.take(cells)
-        self.heads = [head for head in self.heads if head.mean(skin) > 60]
-        faces = find_faces(yuv, skin, narrowest=_DISTANT * 0.85)
-        if (
-            not (faces and faces[0].score > _LIKELY)
-            and all(head.width < _DISTANT for head in self.heads)
-            or any(head.width < _DISTANT for head in self.heads)
-        ):
-            faces = sorted(
-                faces + self._look_closer(picture, (yuv.shape[2], yuv.shape[1])), key=lambda face: -face.score
-            )
-        self.heads = [head for head in self.heads if t < head.found_at + head.life or head.is_near(hands, 1.0)]
-        known = set(self.heads)
+        skin = self._model.probability(yuv)
+        self.heads = [
+            head
+            for head in self.heads
+            if mean_about(skin, head.place, 0.6 * head.width) > _SKIN
+            and (t < head.found_at + head.life or head.is_near(hands, 1.0))
+        ]
+        known, faces = set(self.heads), find_faces(yuv, skin, narrowest=_DISTANT)
+        narrowest = min(
+            (head.width for head in known), default=0.0 if not faces or faces[0].score < LIKELY else math.inf
+        )
+        if narrowest < 1.2 * _DISTANT:
+            faces = sorted(faces + self._look_closer(picture), key=lambda face: -face.score)
         for face in faces:
-            self._take(t, face, moving)
+            self._take(Head(complex(face.u, face.v), face.width, face.score, t), moving)
         self.heads = sorted(self.heads, key=lambda head: -head.score)[:_MOST_HEADS]
 
-        sure = bool(self.heads) and all(head.found_at == t for head in self.heads)
-        self._searched_at, self._wait = (
-            t,
-            min(max(3 * self._wait, _OFTEN if sure else _SOON), _SELDOM if sure else _OFTEN),
-        )
+        shortest, longest = (_OFTEN, _SELDOM) if any(head.found_at == t for head in self.heads) else (_SOON, _OFTEN)
+        self._searched_at, self._wait = t, min(max(3 * self._wait, shortest), longest)
         return not known.issuperset(self.heads)
 
-    def _look_closer(self, picture: Picture, size: tuple[int, int]) -> list[Face]:
-        yuv = colour.log_yuv(picture.bgr((round(_ZOOM * size[0]), round(_ZOOM * size[1]))))
-        faces = find_faces(yuv, self._model.table.take(colour.cells(yuv)), widest=_ZOOM * _DISTANT * 0.85)
+    def _look_closer(self, picture: Picture) -> list[Face]:
+        yuv = colour.log_yuv(picture.bgr((round(_ZOOM * self._shape[1]), round(_ZOOM * self._shape[0]))))
+        faces = find_faces(yuv, self._model.probability(yuv), widest=_ZOOM * _DISTANT)
         return [Face(face.u / _ZOOM, face.v / _ZOOM, face.width / _ZOOM, face.score) for face in faces]
 
-    def _take(self, t: float, face: Face, moving: Array) -> None:
-        found = Head(complex(face.u, face.v), face.width, face.score, t)
+    def _take(self, found: Head, moving: Array) -> None:
         if head := next((head for head in self.heads if head.is_near([found.place], 1.2)), None):
             if found.score > head.score - 1:  # a much worse match is a part of the face, or a hand over it
-                head.place, head.found_at, head.life = found.place, t, min(head.life + _LIFE, _LONGEST_LIFE)
+                head.place, head.found_at, head.life = (
+                    found.place,
+                    found.found_at,
+                    min(head.life + _LIFE, _LONGEST_LIFE),
+                )
                 head.width, head.score = (head.width + found.width) / 2, (head.score + found.score) / 2
             return
-        rivals = max((head.score for head in self.heads), default=0.0)
-        if found.mean(moving, 1.5) > 50 and found.score < (
-            _SURE + 0.5 if self.heads or found.width < _DISTANT else _LIKELY
-        ):
-            return
-        if found.score >= min(_SURE, rivals + 0.3):
+        # A doubtful face is believed only for want of a better one, and never on what may be a fist.
+        needed = min(_SURE, max((head.score for head in self.heads), default=0.0) + 0.3)
+        if mean_about(moving, found.place, 1.5 * found.width) > _MOVING:
+            needed = _CERTAIN if self.heads or found.width < 1.2 * _DISTANT else LIKELY
+        if found.score >= needed:
             self.heads = [*(head for head in self.heads if head.score >= _SURE), found]

@@ -5,7 +5,6 @@ arm search, where a palm full of skin earns 1.
 """
 
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
@@ -14,11 +13,10 @@ from vlmm_ros.arrays import Array
 CELLS = 3
 """Cells of the search grid in a face width."""
 
-SPAN = 8 * CELLS
-"""Cells from the nose to the edge of the tables, which is out of anyone's reach."""
-
 HEADINGS = np.exp(2j * np.pi * np.arange(16) / 16).astype(np.complex64)
 """The directions tried, from the elbow to the hand."""
+
+_SPAN = 8 * CELLS  # from the nose to the edge of the tables, which is out of anyone's reach
 
 # For the arm on the right of the picture.
 _SHOULDER, _ELBOW, _UPPER_ARM = 1.2 + 1.5j, 1.6 + 3.4j, 2.2
@@ -27,32 +25,35 @@ _FOREARM, _FORESHORTENED = 2.2, 1.2  # from the elbow to the middle of the hand
 _ELBOW_AWAY = 0.03  # for each squared face width from where an elbow hangs
 _ELBOW_INWARD = 0.4  # for each face width in front of the chest
 _OVERREACH = 0.4  # for each squared face width that the upper arm would have to stretch
-_SLV = 0.5
+_UNSEEN = 0.5  # the factor where the elbow is only a guess
 _MOST_STRAIN = 1.0  # people also lean, turn, and reach towards the camera
 _OUT_OF_REACH = 7.0
 _OWN_SIDE = 0.03
 
 
-class Strains(NamedTuple):
-    """Tables over the P cells about the nose, in rows, for the arm on the left of the picture and that on the right."""
+def strain(rows: Array, columns: Array, bare: Array) -> tuple[Array, Array]:
+    """The cost (2, headings, N) of a hand on each of N cells from the nose, and how far (N,) each lies on the head.
 
-    sleeved: Array  # (2, headings, P) where the forearm is not seen, so that it may be foreshortened
-    bare: Array  # (2, headings, P) the further cost where it is seen at full length
-    on_head: Array  # (P,) from 0 to 1
+    The first axis is the arm on the left of the picture and that on the right. `bare` (headings, N) is from 0 where
+    the forearm is not seen, so that it may be foreshortened or point elsewhere, to 1 where it is seen at full length.
+    """
+    sleeved, more, on_head = _tables()
+    row, column = np.minimum(np.maximum((rows, columns), -_SPAN), _SPAN) + _SPAN
+    index = row * (2 * _SPAN + 1) + column
+    return sleeved.take(index, axis=2) + bare * more.take(index, axis=2), on_head.take(index)
 
 
 @cache
-def strains() -> Strains:
-    down, across = np.mgrid[-SPAN : SPAN + 1, -SPAN : SPAN + 1].reshape(2, -1) / CELLS
+def _tables() -> tuple[Array, Array, Array]:
+    down, across = np.mgrid[-_SPAN : _SPAN + 1, -_SPAN : _SPAN + 1].reshape(2, -1) / CELLS
     places = across + 1j * down
     long, short = (
         np.array([_strain(-places.conj(), -HEADINGS.conj(), length), _strain(places, HEADINGS, length)], np.float32)
         for length in (_FOREARM, _FORESHORTENED)
     )
-    sleeved = np.minimum(long, short)
-    sleeved = sleeved * np.float32(_SLV)
+    sleeved = np.minimum(long, short) * np.float32(_UNSEEN)
     on_head = np.clip(4 - 3 * np.hypot(across / 0.65, (down - 0.1) / 1.1), 0, 1)
-    return Strains(sleeved, long - sleeved, on_head.astype(np.float32))
+    return sleeved, long - sleeved, on_head.astype(np.float32)
 
 
 def _strain(hands: Array, headings: Array, forearm: float) -> Array:

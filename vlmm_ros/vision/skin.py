@@ -41,6 +41,10 @@ class SkinModel:
         on, off = colour.density(skin, _KERNELS), colour.density(other, _KERNELS)
         return cls(np.round(255 * on / (on + off + _UNSEEN)).astype(np.uint8))
 
+    def probability(self, yuv: Array) -> Array:
+        """(H, W) uint8 for each pixel of log-YUV planes."""
+        return self.table.take(colour.cells(yuv))
+
     @classmethod
     def load(cls, path: Path = DEFAULT) -> "SkinModel":
         return archive.load(path, cls, _KIND, _VERSION)
