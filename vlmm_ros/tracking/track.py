@@ -66,7 +66,7 @@ class Track:
 
     def _follow(self, t: float) -> tuple[Array, Array, Array] | None:
         forecast = self.forecast
-        if forecast is None or t > forecast.times[-1] or not _is_usable(forecast, len(self.position)):
+        if forecast is None or not _is_usable(forecast, len(self.position)) or t > forecast.times[-1]:
             return None
         position, velocity, covariance = read(forecast, t)
         if forecast.times[0] < self.seen_at:  # a late forecast: the hand has been seen since

@@ -1,4 +1,4 @@
-"""One forecast from three opinions: the hand's own past, the trained memory and the automaton."""
+"""One forecast from the opinions of several sources."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,9 +8,9 @@ import numpy as np
 
 from vlmm_ros.arrays import Array, require_shapes
 from vlmm_ros.errors import InputError
-from vlmm_ros.gestures.forecasting.vote import Opinions
+from vlmm_ros.gestures.forecasting.vote import Opinions, partner_lead
 
-SOURCES = ("own past", "trained memory", "back-off")
+SOURCES = ("own past", "trained memory", "back-off", "steady motion", "partner")
 CUES = ("constant", "steps ahead", "spread", "mismatch", "momentum", "guidance", "experience")
 TERMS = ("path", "adjustment", "homeward", "last 1", "last 2", "last 4", "last 7", "coupled", "copied")
 DOUBTS = ("spread", "disagreement", "mismatch", "momentum", "distance", "range")
@@ -35,14 +35,14 @@ class Situation(NamedTuple):
 
 
 class Evidence(NamedTuple):
-    """N steps to forecast, as the blend sees them. Only `terms` and `lengths` have a unit."""
+    """N steps to forecast, as the blend sees them. Only `terms` and the first four `lengths` have a unit."""
 
     basis: Array  # (N, KNOTS)
     guidance: Array  # (N,)
     support: Array  # (N, SOURCES) logarithms
     cues: Array  # (N, SOURCES, CUES)
     terms: Array  # (N, SOURCES, TERMS, D) displacements
-    lengths: Array  # (N, SOURCES, 4): spread, mismatch, momentum and range
+    lengths: Array  # (N, SOURCES, 5): spread, mismatch, momentum, range, and the mismatch as a share
 
     @classmethod
     def of(cls, opinions: Opinions, situation: Situation) -> "Evidence":
@@ -52,19 +52,21 @@ class Evidence(NamedTuple):
         terms[:, :, 0], terms[:, :, 1] = opinions.paths.transpose(2, 0, 1), opinions.adjustments.transpose(2, 0, 1)
         terms[:, :, 2], terms[:, :, 3:7] = opinions.homeward, momentum.swapaxes(1, 2)
         if situation.coupling is not None:
-            lead, guidance = opinions.partner_lead, situation.guidance[:, None, None]
+            lead, guidance = partner_lead(opinions.residuals), situation.guidance[:, None, None]
             terms[:, :, 7] = guidance * (lead.reshape(sources, -1) @ situation.coupling)
             terms[:, :, 8] = guidance * lead[:, 0]
 
-        lengths = np.empty((*shape, 4))
+        scale = (situation.size + situation.range) / 2 or 1.0
+        novelty = np.minimum(opinions.mismatches / scale, 1.0)
+        lengths = np.empty((*shape, 5))
         lengths[..., 0] = np.sqrt(np.abs(opinions.scatters.trace(axis1=2, axis2=3))).T
-        lengths[..., 1], lengths[..., 3] = opinions.mismatches, situation.range
+        lengths[..., 1], lengths[..., 3], lengths[..., 4] = opinions.mismatches, novelty * situation.range, novelty
         lengths[..., 2] = np.sqrt((momentum[..., 1:3] ** 2).sum(axis=(1, 2)))
         support = np.log(opinions.support.T + _ABSENT)
 
         cues = np.ones((*shape, len(CUES)))
         cues[..., 1] = np.log(situation.steps[:, None] / KNOTS[2])
-        cues[..., 2:5] = np.log(lengths[..., :3] / ((situation.size + situation.range) / 2 or 1.0) + _NEGLIGIBLE)
+        cues[..., 2:5] = np.log(lengths[..., :3] / scale + _NEGLIGIBLE)
         cues[..., 5], cues[..., 6] = situation.guidance[:, None], situation.experience - 1
         return cls(_BASIS.take(situation.steps, axis=0, mode="clip"), situation.guidance, support, cues, terms, lengths)
 
@@ -111,47 +113,48 @@ class Blend:
 def doubts(evidence: Evidence, blended: Blended) -> Array:
     """The lengths (DOUBTS, N) that `Blend.caution` sums."""
     apart = blended.corrected - blended.displacements[:, None]
-    spread, mismatch, momentum, range_ = np.einsum("ns,nsl->ln", blended.shares, evidence.lengths)
+    spread, mismatch, momentum, range_, novelty = np.einsum("ns,nsl->ln", blended.shares, evidence.lengths)
     disagreement = np.sqrt(np.einsum("ns,nsd,nsd->n", blended.shares, apart, apart))
     distance = np.sqrt(np.einsum("nd,nd->n", blended.displacements, blended.displacements))
-    return np.array([spread, disagreement, mismatch, momentum, distance, range_])
+    return np.array([spread, disagreement, mismatch, momentum, novelty * distance, range_])
 
 
 def _untrained(coasting: Sequence[float]) -> Blend:
     """What holds for hands in general. `coasting` is how far the back-off carries on the last two steps' movement."""
-    own, trained, back_off = range(len(SOURCES))
+    own, trained, back_off = range(3)
     trust = {
-        "constant": (0.5, -0.5, -1.3),
-        "steps ahead": (0.3, -0.2, 0),
-        "spread": (0, 0, -0.5),
-        "mismatch": (-2.4, -2.4, -2.4),
-        "momentum": (-0.8, -1, -1.2),
-        "guidance": (0.5, 0, -0.5),
-        "experience": (0.8, 0, -0.7),
+        "constant": (0.8, -0.4, -1.3, -2.8, -1),
+        "steps ahead": (0.4, -0.2, 0, -0.3, 0.5),
+        "spread": (0, 0, -0.3, 0, 0),
+        "mismatch": (-2.4, -2.4, -2.4, -3.5, -4),
+        "momentum": (-0.8, -1.2, -1.5, -0.5, -0.2),
+        "guidance": (0.5, 0, -0.5, 0, 0),
+        "experience": (1, 0, -1, 0.3, 0),
     }
     gains = np.zeros((len(SOURCES), len(TERMS), len(KNOTS)))
     gains[:, TERMS.index("path")] = 1
-    gains[:, TERMS.index("coupled")] = 0.6
-    gains[:, TERMS.index("adjustment")] = 0.7, 1, 0.8, 0.4, 0
-    gains[[own, trained], TERMS.index("homeward")] = 0, 0.1, 0.45, 0.8, 0.9
+    gains[[own, trained, back_off], TERMS.index("coupled")] = 0.45
+    gains[[own, trained], TERMS.index("adjustment")] = 0.7, 1, 0.8, 0.4, 0
+    gains[[own, trained], TERMS.index("homeward")] = 0, 0.1, 0.45, 0.85, 0.9
     gains[back_off, TERMS.index("homeward")] = 0, 0, 0.05, 0.2, 0.4
-    gains[own, TERMS.index("last 2")] = 0.3, 0.5, 0.3, 0, 0
-    gains[trained, TERMS.index("last 2")] = 0.4, 1.2, 1.2, 0.5, 0
+    gains[own, TERMS.index("last 2")] = 0.3, 0.5, 0.2, -0.2, 0
+    gains[trained, TERMS.index("last 2")] = 0.5, 1.4, 1.5, 0.6, 0
     gains[back_off, TERMS.index("last 2")] = coasting
+    gains[back_off, TERMS.index("last 7")] = -0.07 * np.array(coasting)  # so that a hand that is slowing stops sooner
     caution = {
         "spread": (0.8, 0.8, 0.9, 1, 1),
         "disagreement": (1, 1, 1, 1, 1),
-        "mismatch": (0, 0.02, 0.1, 0.2, 0.3),
-        "momentum": (0.1, 0.25, 0.5, 0.8, 1),
-        "distance": (0.05, 0.05, 0.1, 0.1, 0.1),
-        "range": (0, 0.01, 0.04, 0.1, 0.15),
+        "mismatch": (0, 0, 0, 0.1, 0.2),
+        "momentum": (0.1, 0.25, 0.55, 0.9, 1),
+        "distance": (0.1, 0.15, 0.3, 0.3, 0.3),
+        "range": (0, 0.02, 0.08, 0.2, 0.3),
     }
     by_cue, by_doubt = [trust[cue] for cue in CUES], [caution[doubt] for doubt in DOUBTS]
     return Blend(np.array(by_cue, float).T, gains, np.array([by_doubt, by_doubt], float))
 
 
-OWN_PAST_BLEND = _untrained(coasting=(0.5, 2, 3.3, 3, 2.5))
+OWN_PAST_BLEND = _untrained(coasting=(0.65, 2.8, 4.8, 4, 3.5))
 """For a forecaster with no model, whose back-off is to coast to a stop."""
 
-UNTRAINED_BLEND = _untrained(coasting=(0.2, 0.8, 1.5, 1.5, 1))
+UNTRAINED_BLEND = _untrained(coasting=(0.2, 1, 2.2, 2.4, 2))
 """Where training starts from. The automaton knows the velocity, so little is added to it."""

@@ -1,5 +1,8 @@
 """How one hand follows the other."""
 
+import math
+from typing import NamedTuple
+
 import numpy as np
 
 from vlmm_ros.arrays import Array
@@ -10,7 +13,8 @@ HISTORY = 360
 
 _STROKE = 8  # steps over which displacements are compared
 _RECENCY = np.exp(np.arange(-HISTORY, 0) / 400)  # the root of each step's weight
-_RIDGE = 0.03
+_RIDGE = 0.01
+_FREE_FIT = 20.0  # steps that a regression explains by chance, since neighbours are so alike
 
 
 def strokes_of(paths: Array) -> Array:
@@ -18,11 +22,13 @@ def strokes_of(paths: Array) -> Array:
     return paths[..., _STROKE:] - paths[..., :-_STROKE]
 
 
-def coupling(past: Array) -> Array:
-    """The map (2 D, D) from the partner's displacement, now and `PARTNER_LAG` steps ago, to the hand's own.
+class Coupling(NamedTuple):
+    map: Array  # (2 D, D) from the partner's displacement, now and `PARTNER_LAG` steps ago, to the hand's own
+    misfit: float  # from 0 to 1: the root of the share of the hand's movement that this leaves unexplained
 
-    It is a regression on `past` (2, D, T), so it finds a mirror image in any plane, a copy, a delay, or nothing.
-    """
+
+def learn_coupling(past: Array) -> Coupling:
+    """A regression on `past` (2, D, T), so it finds a mirror image in any plane, a copy, a delay, or nothing."""
     strokes, dimensions = strokes_of(past), past.shape[1]
     (own, partner), before = strokes[..., PARTNER_LAG:], strokes[1, :, :-PARTNER_LAG]
     columns = np.concatenate([own, partner, before - partner]) * _RECENCY[HISTORY - own.shape[1] :]
@@ -30,5 +36,9 @@ def coupling(past: Array) -> Array:
     sums = columns @ columns.T
     ridge = _RIDGE * sums[: 2 * dimensions, : 2 * dimensions].trace() / 2 or 1.0
     gram = sums[dimensions:, dimensions:] + ridge * np.eye(2 * dimensions)
-    direct, delayed = np.linalg.solve(gram, sums[dimensions:, :dimensions]).reshape(2, dimensions, dimensions)
-    return np.concatenate([direct - delayed, delayed])
+    weights = np.linalg.solve(gram, sums[dimensions:, :dimensions])
+    errors = columns[:dimensions] - weights.T @ columns[dimensions:]
+    unexplained = np.vdot(errors, errors) / (sums[:dimensions, :dimensions].trace() or 1.0)
+    chance = (_FREE_FIT / (_FREE_FIT + columns.shape[1])) ** 2
+    direct, delayed = weights.reshape(2, dimensions, dimensions)
+    return Coupling(np.concatenate([direct - delayed, delayed]), math.sqrt(min(unexplained + chance, 1.0)))

@@ -9,10 +9,11 @@ import numpy as np
 from vlmm_ros.arrays import Array
 from vlmm_ros.gestures.forecasting.blend import OWN_PAST_BLEND, Blend, Evidence, Situation
 from vlmm_ros.gestures.forecasting.context import PARTS, RATE, ContextFilter
-from vlmm_ros.gestures.forecasting.coupling import HISTORY, coupling
+from vlmm_ros.gestures.forecasting.coupling import HISTORY, learn_coupling
+from vlmm_ros.gestures.forecasting.guesses import Habit, guess
 from vlmm_ros.gestures.forecasting.memory import PERIOD, Memory, Pair, Search
 from vlmm_ros.gestures.forecasting.motion import AUTOMATON_LAGS, MotionModel
-from vlmm_ros.gestures.forecasting.vote import Opinions, Query, Voters, unaided, vote
+from vlmm_ros.gestures.forecasting.vote import Opinions, Query, Voters, vote
 
 PATIENCE = int(4 * RATE)
 """Steps after which a hidden hand is no longer followed, so that its past is kept for its return."""
@@ -21,7 +22,6 @@ _TOO_RECENT = 8  # steps of a hand's own past that are not searched
 _VOTERS = 24
 _SIZE_MEMORY = 12.0  # steps over which the size of contexts is averaged
 _GUIDANCE_MEMORY = 15.0  # steps for which the partner's last known position tells of the hand's
-_WANDER = 12.0  # steps in which a hand that nothing predicts gets half-way across its range
 _EXPERIENCED = 10 * RATE  # steps of past that hold a few repetitions of any gesture
 
 
@@ -62,29 +62,26 @@ class Follower:
         """The opinions on where the hand is `steps` (H,) after its last sighting."""
         own, past = self._own.memory, self.past
         query = Query.of(own, self.age, steps)
-        path = past[0].compress(np.isfinite(past[0, 0]), axis=1) - query.position[:, None]
-        homeward = path.sum(axis=1) / path.shape[1]
-        habit = path @ path.T / path.shape[1] - homeward * homeward[:, None]
-        range_ = math.sqrt(abs(habit.trace()))
-
+        habit = Habit.of(past[0], query.position)
         sighting, motion = self._step - self.age, self._motion
         voters = [Voters(own, *self._own.best(_VOTERS, sighting), same_place=True)]
-        if motion and self._trained and motion.workspace.shares_unit_with(query.position, range_):
+        if motion and self._trained and motion.workspace.shares_unit_with(query.position, habit.range):
             rows, distances = self._trained.best(_VOTERS, sighting, self._barred)
             voters.append(Voters(motion.memory, rows, distances, bool(motion.workspace.places(query.position))))
-            blend, guess = motion.blend, motion.back_off(own.contexts(own.size - 1 - self.age - AUTOMATON_LAGS), steps)
+            contexts = own.contexts(own.size - 1 - self.age - AUTOMATON_LAGS)
+            blend, automaton = motion.blend, motion.back_off(contexts, steps)
         else:
             voters.append(voters[0]._replace(distances=np.full(_VOTERS, np.inf)))
-            wander = 2 * steps / (steps + _WANDER)
-            blend, guess = OWN_PAST_BLEND, (np.zeros((len(steps), len(habit))), wander[:, None, None] ** 2 * habit)
-        parts = zip(vote(voters, query), unaided(query, *guess, homeward, self._size), strict=True)
-        opinions = Opinions(*map(np.concatenate, parts))
+            blend, automaton = OWN_PAST_BLEND, None
 
         guided = self.partner_age < self.age
         guidance = guided * np.exp(np.minimum(self.age - self.partner_age + 1 - steps, 0) / _GUIDANCE_MEMORY)
-        experience = min(path.shape[1] / _EXPERIENCED, 1.0)
-        situation = Situation(steps, guidance, coupling(past) if guided else None, self._size, range_, experience)
-        return Appraisal(Evidence.of(opinions, situation), opinions.scatters, habit, blend)
+        coupling = learn_coupling(past) if guided else None
+        guesses = guess(query, habit, self._size, automaton, coupling, guidance)
+        opinions = Opinions(*map(np.concatenate, zip(vote(voters, query), guesses, strict=True)))
+        experience = min(habit.sightings / _EXPERIENCED, 1.0)
+        situation = Situation(steps, guidance, coupling.map if coupling else None, self._size, habit.range, experience)
+        return Appraisal(Evidence.of(opinions, situation), opinions.scatters, habit.covariance, blend)
 
     def sight(self, position: Array) -> Array:
         """The context of the hand, which is seen at `position` (D,) at the coming step."""

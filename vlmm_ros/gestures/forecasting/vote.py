@@ -9,7 +9,7 @@ import numpy as np
 from vlmm_ros.arrays import Array
 from vlmm_ros.gestures.forecasting.memory import Memory
 
-PARTNER_LAG = 5
+PARTNER_LAG = 4
 """Steps by which a hand may follow its partner."""
 
 _BEFORE = (-1, -2, -4, -7, -11, -16, -22)  # steps before the last sighting, at which paths are compared
@@ -30,18 +30,25 @@ class Query(NamedTuple):
     offsets: Array  # (1 + L + H,) zero, the steps of `known`, then the H that are asked for
     known: Array  # (2, D, L) displacements of the hand and its partner; NaN where unseen
     emphasis: Array  # (2, 1, L) of each of those
+    lags: Array  # the negative steps of `known` as they were read, which is no further back than the first sighting
 
     @classmethod
     def of(cls, past: Memory, age: int, steps: Array) -> "Query":
         """For the hand whose own `past` ends with `age` steps in which it was hidden."""
         offsets, emphasis = _compared(age)
-        path = past.positions.take(past.size - 1 - age + offsets, axis=2, mode="clip")
-        return cls(path[0, :, 0], np.concatenate([offsets, steps]), path[..., 1:] - path[..., :1], emphasis)
+        row = past.size - 1 - age
+        path = past.positions.take(row + offsets, axis=2, mode="clip")
+        known, lags = path[..., 1:] - path[..., :1], np.maximum(offsets[1 : len(_BEFORE) + 1], -row)
+        return cls(path[0, :, 0], np.concatenate([offsets, steps]), known, emphasis, lags)
+
+    @property
+    def steps(self) -> Array:
+        return self.offsets[1 + self.known.shape[2] :]
 
 
 @lru_cache(256)
 def _compared(age: int) -> tuple[Array, Array]:
-    offsets = np.array([*_BEFORE, *(max(age - lag, 0) for lag in (2 * PARTNER_LAG, PARTNER_LAG, 0))])
+    offsets = np.array([*_BEFORE, *(age - lag for lag in (3 * PARTNER_LAG, PARTNER_LAG, 0))])
     emphasis = np.where(offsets < 0, [[1.0], [_PARTNER_BEFORE]], _PARTNER_SINCE)
     return np.r_[0, offsets], (emphasis / np.maximum(np.abs(offsets), 1) ** _GROWTH)[:, None]
 
@@ -71,10 +78,15 @@ class Opinions(NamedTuple):
         """(S, D, 4): how much further the hand has moved than the voters had, in its last 1, 2, 4 and 7 steps."""
         return -self.residuals[:, 0, :, :4]
 
-    @property
-    def partner_lead(self) -> Array:
-        """(S, 2, D): the same for its partner since the sighting, until now and until `PARTNER_LAG` steps ago."""
-        return self.residuals[:, 1, :, :-3:-1].swapaxes(1, 2)
+
+def partner_lead(known: Array) -> Array:
+    """The partner's displacement (..., 2, D) over the hidden steps, and over those `PARTNER_LAG` earlier.
+
+    `known` (..., 2, D, L) is laid out as `Query.known`.
+    """
+    lead = known[..., 1, :, :-3:-1].swapaxes(-1, -2).copy()
+    lead[..., 1, :] -= known[..., 1, :, _BEFORE.index(-PARTNER_LAG)]
+    return lead
 
 
 def vote(electorates: Sequence[Voters], query: Query) -> Opinions:
@@ -130,11 +142,3 @@ def _centred(values: Array, shares: Array) -> tuple[Array, Array, Array]:
     support = weights @ shares
     means = values @ shares / (support + _TINY)
     return means, values - means * weights, support
-
-
-def unaided(query: Query, path: Array, scatter: Array, homeward: Array, size: float) -> Opinions:
-    """The opinion of a source that has no contexts to compare, so that all of the known path is its residual."""
-    path, residuals = path.T[None], np.where(np.isnan(query.known), 0.0, query.known)
-    return Opinions(
-        path, 0 * path, homeward[None], residuals[None], scatter[None], np.ones((1, len(scatter))), np.array([size])
-    )
