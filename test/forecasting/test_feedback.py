@@ -24,12 +24,14 @@ def test_hands_that_trade_places_unseen_keep_their_ids_only_with_feedback(motion
 @pytest.mark.parametrize(
     "hidden", [np.s_[:0], np.s_[48:73], np.s_[48:73, 0]], ids=["in view", "both hidden", "one hidden"]
 )
-@pytest.mark.parametrize("noise", [0.0, 0.003])
-def test_hands_that_cross_for_the_first_time_are_not_sent_back_by_habit(motion, hidden, noise):
-    x = 0.3 * (TIMES[:125] - 2)
+@pytest.mark.parametrize(("noise", "rest"), [(0.0, 0), (0.003, 0), (0.003, 130)])
+def test_hands_that_cross_for_the_first_time_are_not_sent_back_by_habit(motion, hidden, noise, rest):
+    x = 0.3 * (np.r_[np.zeros(rest), TIMES[:125]] - 2)
     truth = np.stack([np.c_[x, 0 * x], np.c_[-x, 0 * x + 0.01]], axis=1)
-    ids = motion.ids(truth + np.random.default_rng(0).normal(0, noise, truth.shape), hidden)
-    assert (ids[73:] == ids[0]).all()
+    unseen = np.zeros((len(x), 2), bool)
+    unseen[rest:][hidden] = True
+    ids = motion.ids(truth + np.random.default_rng(0).normal(0, noise, truth.shape), unseen)
+    assert (ids[rest + 73 :] == ids[0]).all()
 
 
 def test_ids_that_a_clasp_exchanged_are_put_right(motion):

@@ -1,6 +1,5 @@
 """Puts right the ids that a close call may have exchanged, once the hands have gone back to their habits."""
 
-from collections import Counter
 from collections.abc import Iterable
 from itertools import permutations
 
@@ -16,7 +15,7 @@ LOOKS = (0.3, 0.8, 1.5)
 """Seconds after a close call at which it is checked. After the last, the ids stand."""
 
 _TOUCHING = 2.5  # jitters, within which the detector may confuse two hands
-_LINGERING = 2  # frames in touch; hands that pass each other faster are told apart by their velocities
+_LINGERING = 0.2  # seconds in touch; hands that pass each other faster are told apart by their velocities
 _CONVINCED = 1.5  # the mean log odds, over the moments since, at which ids are exchanged
 
 
@@ -25,7 +24,7 @@ class Audit:
 
     def __init__(self, scales: Scales, habits: Habits) -> None:
         self._scales, self._habits = scales, habits
-        self._touching: Counter[frozenset[int]] = Counter()  # frames so far, by pair of ids
+        self._touching: dict[frozenset[int], float] = {}  # since when, by pair of ids
         self._doubts: dict[frozenset[int], float] = {}  # when these ids may last have been exchanged
 
     def doubt(self, ids: Iterable[int], t: float) -> None:
@@ -36,8 +35,8 @@ class Audit:
         steady = {row: each for row, each in enumerate(linked) if each and each.seen_at == now.just_before}
         near = np.argwhere(cdist(positions, positions) < _TOUCHING * self._scales.jitter).tolist()
         pairs = [frozenset((steady[a].id, steady[b].id)) for a, b in near if a < b and a in steady and b in steady]
-        self._touching = Counter({pair: self._touching[pair] + 1 for pair in pairs})
-        self._doubts |= {pair: now.t for pair, frames in self._touching.items() if frames >= _LINGERING}
+        self._touching = {pair: self._touching.get(pair, now.t) for pair in pairs}
+        self._doubts |= {pair: now.t for pair, since in self._touching.items() if now.t - since >= _LINGERING}
 
         tracks = {each.id: each for each in steady.values()}
         for ids, since in list(self._doubts.items()):

@@ -21,7 +21,8 @@ _LONG_GONE = 0.2  # seconds; after less, the nearest track is plainly right
 _MOST_RIVALS = 6  # hidden at once, of which every order is tried; more keep their first assignment
 _MOST_TRACKS = 16
 _VAGUE = 0.2  # reaches; habits count for less when the forecasts' radius is under this
-_CLOSE_CALL = 25.0  # the log odds under which the choice is audited later
+_MOST_HABIT = 8.0  # the log odds that habits can overturn: people do new things
+_CLOSE_CALL = 8.0  # the forecasts' log odds under which the choice is audited later
 _HABIT = 0.8  # the weight of habits beside forecasts
 
 
@@ -79,13 +80,14 @@ class Reunions:
         habits = self._habits.recall([each.id for each in rivals] + bystanders, min(each.seen_at for each in hidden))
         radius = float(np.mean([each.expected(t, self._scales).radius for each in hidden]))
         vagueness = min(radius / (_VAGUE * self._scales.reach or 1.0), 1.0)
-        costs = _HABIT * vagueness * habits.confidence * habits.surprise(trails, choices)
+        unusual = _HABIT * vagueness * habits.confidence * habits.surprise(trails, choices)
 
+        costs = np.zeros(len(orders))
         for column, id_ in enumerate(back):
             for position, when in self._arrivals[id_], (seen[id_], t):
                 costs += hidden_costs(hidden, position[None], when, self._scales, self._gate)[orders[:, column], 0] / 2
-        best, second = np.argsort(costs)[:2]
-        if t >= self._due and len(back) == len(rivals) and costs[second] - costs[best] < _CLOSE_CALL * vagueness:
+        best = (costs + np.minimum(unusual - unusual.min(), _MOST_HABIT)).argmin()
+        if t >= self._due and len(back) == len(rivals) and np.delete(costs, best).min() - costs[best] < _CLOSE_CALL:
             self._audit.doubt(back, t)
         return {id_: rivals[rival] for id_, rival in zip(back, orders[best], strict=True)}
 

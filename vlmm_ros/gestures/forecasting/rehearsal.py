@@ -12,7 +12,7 @@ from vlmm_ros.gestures.forecasting.motion import MotionModel
 
 _BUDGET = 24_000  # steps of one hand that are replayed at most, which takes a few seconds
 _OVERHEAD = 100  # steps charged for each take, so that many short examples stay quick to train on
-_WARM_UP = 8
+_WARM_UP = 4  # steps before the first forecast
 _EVERY = 9  # steps between the forecasts of a hand in view
 _GAP, _GAP_EVERY, _GAP_PERIOD = 30, 4, 100  # steps that one hand is hidden, between its forecasts, and between gaps
 _ASKED = 5  # steps ahead that are scored in each forecast
