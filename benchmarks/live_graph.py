@@ -13,13 +13,14 @@ import os
 import subprocess
 import tempfile
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import islice
 from pathlib import Path
 from statistics import median, quantiles
 
 import rclpy
 from ament_index_python.packages import get_package_prefix
+from rclpy.executors import ExternalShutdownException
 from sensor_msgs.msg import Image
 
 from vlmm_ros.gestures.training import train
@@ -50,7 +51,9 @@ def listen(kind, topic, tuned, arrivals, count):
     rclpy.init(args=[])
     node = rclpy.create_node("listener")
     node.create_subscription(kind, topic, note, 10)
-    rclpy.spin(node)
+    with suppress(ExternalShutdownException):
+        rclpy.spin(node)
+    node.destroy_node()
 
 
 @contextmanager
@@ -62,7 +65,8 @@ def listener(kind, topic, tuned, frames):
     try:
         yield process.pid, arrivals, count
     finally:
-        process.kill()
+        process.terminate()
+        process.join()
 
 
 @contextmanager
@@ -141,6 +145,7 @@ def main():
         train(teaching_examples())[0].save(model := Path(folder) / "model.npz")
         with graph(model) as pids:
             live = measure(camera, publishers, frames, HandArray, "hands", pids)
+    camera.destroy_node()
     settings = {"frames": len(frames), "depth": options.depth, "gestures": len(DEMO_GESTURES)}
     figures = {"bare": bare, "bare_tuned": tuned, "graph": live}
     added = {

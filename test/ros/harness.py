@@ -5,6 +5,8 @@ Nothing here sleeps for an outcome: `Graph.until` serves the probe until a condi
 
 import math
 import os
+import re
+import signal
 import subprocess
 from collections import defaultdict
 from dataclasses import replace
@@ -38,6 +40,7 @@ READERS = {
     "two_hand_gestures": (msg.Gesture, messages.read_gesture),
     "gesture_candidates": (msg.Gesture, messages.read_gesture),
 }
+SEGMENT_LOCK = re.compile(r"/dev/shm/fast(rtps|dds)_[0-9a-f]+_el")
 _serial = count()
 
 
@@ -110,6 +113,14 @@ class Graph:
         for number in signals:
             process.popen.send_signal(number)
         return process.wait()
+
+    def kill(self, name):
+        """SIGKILL a node, and remove the shared memory that Fast DDS would then leave until the next boot."""
+        files = [os.path.realpath(each) for each in Path(f"/proc/{self.nodes[name].popen.pid}/fd").iterdir()]
+        self.stop(name, signal.SIGKILL)
+        for lock in filter(SEGMENT_LOCK.fullmatch, files):
+            Path(lock).unlink(missing_ok=True)
+            Path(lock.removesuffix("_el")).unlink(missing_ok=True)
 
     def spin(self, condition, seconds):
         end = monotonic() + seconds

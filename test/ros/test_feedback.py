@@ -1,6 +1,5 @@
 """The closed loop: what it achieves, that it is the offline pipeline, and that it closes again after a fault."""
 
-import signal
 from dataclasses import replace
 
 import pytest
@@ -70,7 +69,7 @@ def test_the_others_carry_on_without_the_recognisers_and_the_loop_closes_again(c
     scene, frames = occlusion
     names = ("gesture_recognizer", "two_hand_classifier")
     for name in names:
-        closed_loop.stop(name, signal.SIGKILL)
+        closed_loop.kill(name)
         assert closed_loop.play(frames[:30]).hands[-1].hands
     closed_loop.until(lambda: closed_loop.value("hand_tracker", "feedback") == "silent")
 
@@ -83,7 +82,7 @@ def test_the_others_carry_on_without_the_recognisers_and_the_loop_closes_again(c
 def test_a_restarted_tracker_inherits_nothing(closed_loop, occlusion, model_file):
     _, frames = occlusion
     old = closed_loop.play(frames[:30]).hands[-1]
-    closed_loop.stop("hand_tracker", signal.SIGKILL)
+    closed_loop.kill("hand_tracker")
     closed_loop.start("hand_tracker", use_sim_time=True, **LIFETIME)
     closed_loop.connect(frames[0])
     assert abs(closed_loop.heard["hands"][0].epoch - old.epoch) > 100

@@ -1,6 +1,7 @@
 """Teaching, swapping models, and what a robot hears of a gesture."""
 
 import signal
+from dataclasses import replace
 
 import pytest
 
@@ -76,6 +77,18 @@ def test_a_bad_model_is_refused_and_the_old_one_goes_on(closed_loop, performance
             c.progress for c in closed_loop.heard["gesture_candidates"] if c.label == each.label and c.t < each.t
         ]
         assert 0 <= progress[0] < progress[-1] <= 1
+
+
+def test_a_mirrored_camera_gives_the_same_gesture_by_the_same_hand(closed_loop, camera):
+    scene = Scene([Person(with_pauses(gesture("wave", "right")))], camera=replace(camera, mirrored=True), seed=7)
+    assert closed_loop.set("hand_tracker", mirrored=True).successful
+    try:
+        run = closed_loop.play(scene)
+    finally:
+        assert closed_loop.set("hand_tracker", mirrored=False).successful
+    [heard] = run.gestures
+    [sides] = [{hand.id: hand.name for hand in hands.hands} for hands in run.hands if hands.t == heard.t]
+    assert (heard.label, [sides[each] for each in heard.ids]) == ("wave", ["right"])
 
 
 @pytest.mark.parametrize("topic", ["gestures", "two_hand_gestures"])

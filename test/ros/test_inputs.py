@@ -34,10 +34,21 @@ def raw(t, pixels, encoding, padding=0):
     return Image(header=header(t), height=height, width=width, encoding=encoding, step=rows.shape[1], data=data)
 
 
+def planes(bgr):
+    return np.split(cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_I420).ravel(), [bgr.size // 3, bgr.size * 5 // 12])
+
+
 def yuyv(bgr):
-    y, u, v = np.split(cv2.cvtColor(bgr, cv2.COLOR_BGR2YUV_I420).ravel(), [bgr.size // 3, bgr.size * 5 // 12])
+    y, u, v = planes(bgr)
     chroma = np.stack([u, v], axis=1).reshape(len(bgr) // 2, -1).repeat(2, axis=0)
     return np.dstack([y.reshape(chroma.shape), chroma])
+
+
+def nv21(t, bgr):
+    y, u, v = planes(bgr)
+    image = raw(t, np.concatenate([y, np.stack([v, u], axis=1).ravel()]).reshape(-1, bgr.shape[1]), "nv21")
+    image.height = len(bgr)
+    return image
 
 
 def compressed(t, pixels, suffix, format_, preamble=b""):
@@ -51,6 +62,7 @@ CAMERAS = {
         "image": raw(t, bgr[..., ::-1].copy(), "rgb8", padding=5),
     },
     "yuyv, mono16 depth": lambda t, bgr, mm: {"depth": raw(t, mm, "mono16"), "image": raw(t, yuyv(bgr), "yuv422_yuy2")},
+    "nv21": lambda t, bgr, mm: {"depth": raw(t, mm, "16UC1"), "image": nv21(t, bgr)},
     "compressed transports": lambda t, bgr, mm: {
         "depth/compressedDepth": compressed(t, mm, ".png", "16UC1; compressedDepth png", bytes(12)),
         "image/compressed": compressed(t, bgr, ".jpg", "bgr8; jpeg compressed bgr8"),

@@ -105,3 +105,4 @@ def drive(server):
 if __name__ == "__main__":
     rclpy.init(args=[])
     Path("result.json").write_text(json.dumps(drive(sys.argv[1])))
+    rclpy.shutdown()
