@@ -21,7 +21,7 @@ from vlmm_ros.vision.skin import SkinModel
 
 _PIXELS = 160 * 120  # of the picture that is worked on, whatever the camera's
 _SIDES = 32, 600  # the least and most pixels along either side of it
-_UNBROKEN = 0.25  # seconds; a hand unseen for longer must pass the tracker's gate to keep its id
+_UNBROKEN = 0.26  # seconds; a hand unseen for longer must pass the tracker's gate to keep its id
 _CENTRE_ERROR, _MERGED_ERROR = 0.25, 1.0  # of a blob's centre, in standard deviations of its pixels
 _PLANE_VARIANCE = 1e-6  # m^2; an assumed range is exact by definition, but covariances must be invertible
 _RANGE_SPEED, _RANGE_SLACK = 0.5, 0.2  # m/s and m: how a range may have changed since it was measured

@@ -57,6 +57,10 @@ class HandTracker:
             None if self._camera is None else cv2.threshold(self._camera.segmenter.skin, 127, 255, cv2.THRESH_BINARY)[1]
         )
 
+    def skin_sample(self) -> tuple[Array, Array, Array] | None:
+        """For calibration, a few times a second: the last frame, small, with masks of sure skin and sure non-skin."""
+        return None if self._camera is None else self._camera.segmenter.sample()
+
     def _listen_to(self, source: tuple[object, ...], least_reach: float) -> None:
         if source != self._source:
             epoch = self._tracker.epoch + (self._source is not None)

@@ -14,11 +14,12 @@ from vlmm_ros.vision.heads import Head
 _SPREAD = 0.4  # by which a hand may miss its forecast
 _WIDEST = 0.3  # that the forecast's own radius may add for a hand in view
 _TRUST_TIME = 0.3  # seconds in which a hidden hand loses its claim on faint evidence
-_MEETING, _PASSING_SPEED = 0.9, 4.0  # hands this near, closing this fast per second, are taken to pass each other
-_PASSING_TIME = 0.35  # seconds for which they are carried by their momentum
-_STALLED = 1.2  # how much further apart momentum may put them than they are seen to be
-_CROSSED, _CROSSED_TIME = 0.5, 1.5  # sleeved hands this far on the wrong sides for so many seconds are misnamed
-_FACE_RIM, _FACE_MIDDLE = 1.2, 0.4
+_MEETING, _PASSING_SPEED = 0.9, 1.5  # hands this near, each closing sideways this fast, are passing each other
+_PASSING_TIME = 0.355  # seconds for which they are carried by their momentum
+_STALLED = 1.5  # how much further apart momentum may put them than they are seen to be
+_CROSSED, _CROSSED_TIME = 0.5, 1.49  # sleeved hands this far on the wrong sides for so many seconds are misnamed
+_FACE_RIM, _FACE_MIDDLE = 1.2, 0.4  # from the nose: where a hand may vanish onto the face, and where it is then held
+_BARE = 0.5  # the share of a forearm that shows skin if it has no sleeve
 
 
 class Glimpse(NamedTuple):
@@ -87,9 +88,10 @@ class Person:
             return carried
         a, b = glimpses[one.id], glimpses[other.id]
         gap = a.place - b.place
-        closing = ((b.velocity - a.velocity) * gap.conjugate()).real
+        sideways = math.copysign(1, gap.real) / self.width
+        closing = min(-a.velocity.real * sideways, b.velocity.real * sideways) > _PASSING_SPEED
         in_view = one.seen_at == other.seen_at == previous
-        if in_view and abs(gap) < _MEETING * self.width and closing > _PASSING_SPEED * self.width * abs(gap):
+        if in_view and closing and abs(gap) < _MEETING * self.width:
             self._meeting = _Meeting(t, (a, b))
             return [a.place, b.place]
         return []
@@ -100,7 +102,7 @@ class Person:
         crossed = (
             self.head and one and other
             and min(one.arm.hand.real - self.head.place.real, self.head.place.real - other.arm.hand.real) > _CROSSED * self.width
-            and max(one.arm.bare, other.arm.bare) < 0.5
+            and max(one.arm.bare, other.arm.bare) < _BARE
         )  # fmt: skip
         if not crossed or math.isinf(self._uncrossed_at):
             self._uncrossed_at = t
@@ -108,12 +110,19 @@ class Person:
             self.hands.reverse()
 
     def _one_to_a_blob(self, arms: list[Arm | None], skin: Array) -> list[Arm | None]:
-        """Only a blob that touches no hypothesis starts one (Argyros and Lourakis)."""
+        """Only a blob that touches no hypothesis starts one (Argyros and Lourakis), and one arm has one hand."""
         one, other = arms
-        if one and other and not all(self.hands) and Patch(skin, one).touches(other.hand):
-            first = bool(self.hands[0]) or (not self.hands[1] and one.margin > other.margin)
-            return [one, None] if first else [None, other]
-        return arms
+        if not (one and other):
+            return arms
+        if _is_behind(one, other) or _is_behind(other, one):
+            keep_first = _is_behind(other, one)
+        elif not all(self.hands):
+            keep_first = bool(self.hands[0]) or (not self.hands[1] and one.margin > other.margin)
+        else:
+            return arms
+        if not Patch(skin, one).touches(other.hand):
+            return arms
+        return [one, None] if keep_first else [None, other]
 
     def _on_face(self, head: Head, expected: Expectation) -> Arm | None:
         """Skin in front of skin hardly shows. A hand that goes there is held for as long as the face looks covered."""
@@ -121,3 +130,9 @@ class Person:
         if not head.obscured or expected.trust < 0.5 or abs(offset) > _FACE_RIM:
             return None
         return Arm(head.place + head.width * offset / max(abs(offset) / _FACE_MIDDLE, 1), expected.heading, self.width)
+
+
+def _is_behind(arm: Arm, other: Arm) -> bool:
+    """Whether a hand lies up the other's bare arm."""
+    ahead = (arm.hand - other.hand) * other.heading.conjugate() / other.width
+    return other.bare > _BARE and ahead.real < -1 and abs(ahead.imag) < -0.4 * ahead.real

@@ -15,7 +15,7 @@ from vlmm_ros.vision.evidence import Segmenter
 from vlmm_ros.vision.heads import LIKELY, Head
 
 _SIZE_TIME = 1.0  # seconds over which the size of a person with no face is averaged
-_STILL_WAIT = 0.5  # seconds between searches for hands that have never moved
+_STILL_WAIT = 0.49  # seconds between searches for hands that have never moved
 _STILL_MARGIN = 0.2  # what such a hand must score beyond any other new one
 _BREADTH, _LENGTH = 1.9, 6.0  # in face widths, the most that the skin of an arm may measure
 

@@ -73,13 +73,13 @@ def find_arms(
         return [None, None]
     rows, columns = np.divmod(cells, cover.shape[1])
     places = (columns + 1j * rows) / CELLS + (0.5 + 0.5j) * (1 / CELLS - 1 / width)
-    palms = cover.take(cells)
+    palms, own = cover.take(cells), own.take(cells)
 
     place, spread, heading, trust = np.array(expected).T[..., None]
     trust = trust.real
     strays = np.minimum(_STRAY * np.log1p((np.abs(places * width - place) / spread.real) ** 2), _MOST_STRAY)
     novelties = np.maximum(1 - trust, strays * (2 / _MOST_STRAY) - 1)
-    totals = own.take(cells) - _START - trust * (strays + (_KEEP - _START))  # (2, N)
+    totals = own - _START - trust * (strays + (_KEEP - _START))  # (2, N)
     turning = _SWING * trust * (1 - (HEADINGS * heading.conj()).real)  # (2, headings)
 
     if nose is None:
@@ -102,7 +102,7 @@ def find_arms(
         kept = (-total).argsort()[: min(np.count_nonzero(total > 0), _SHORTLIST)]
         best = score.take(kept, axis=1).argmax(axis=0)
         options.append(
-            Options(places[kept], HEADINGS[best], total[kept], palms[kept], forearms[best, kept], novelty[kept])
+            Options(places[kept], HEADINGS[best], total[kept], own[kept], forearms[best, kept], novelty[kept])
         )
     chosen = best_pair(options[0], options[1], passing)
     return [None if i is None else _arm(each, i, width) for i, each in zip(chosen, options, strict=True)]

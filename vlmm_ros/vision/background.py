@@ -11,7 +11,7 @@ _GRAIN = 6.0  # grey levels of noise, summed over the planes; the logarithm magn
 _NOISE = np.round(_GRAIN * colour.LEVEL_STEPS).astype(np.uint8)
 _DARK, _BRIGHT = 20, 245  # grey levels beyond which a pixel says nothing of the exposure
 _STEADY = 0.015  # a smaller change of gain is left to add up
-_IN_PLACE, _LOST = 3.0, 16.0  # mean differences in levels at which a patch has not moved, and is something else
+_IN_PLACE, _LOST = 3.0, 30.0  # mean differences in levels at which a patch has not moved, and is something else
 _BETTER = 0.9  # a smaller gain from moving a patch comes from what is in front of it
 _FAINT = 63  # of 255, the probability above which a pixel may be skin
 

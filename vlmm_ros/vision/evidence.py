@@ -15,7 +15,7 @@ from vlmm_ros.vision.depth import hand_range, range_image
 from vlmm_ros.vision.drawing import arm_mask, mean_about, pixel
 from vlmm_ros.vision.egomotion import BODY, Egomotion
 from vlmm_ros.vision.frame import Depth, Frame, Intrinsics
-from vlmm_ros.vision.heads import CHEEKS, WHOLE, Heads
+from vlmm_ros.vision.heads import CHEEKS, WHOLE, Head, Heads
 from vlmm_ros.vision.skin import SkinModel
 
 # Log-odds that are added to those of a pixel's colour.
@@ -29,13 +29,15 @@ _PROBABILITY, _BY_COLOUR_ALONE = (
 
 _EDGE_GAIN, _MOTION_GAIN, _MOTION_NOISE = 15, 12, 2  # from levels of Y to shares of 255
 _BEFORE_FACE, _BEHIND_FACE = 0.1, 0.45  # metres: nearer is not the face, and further is not this person
-_OBSCURED = 30  # of 255, the share of a face that must have changed for something to be in front of it
+_OBSCURED = 15  # of 255, the share of a face that must have changed for something to be in front of it
 _TRUNK = -2.5 - 1.5j, 2.5 + 12j  # its corners, in face widths from the nose
+_AND_HAIR = 0.9, 1.7  # semi-axes of a head with its hair and an open collar, in face widths
+_SURE = 191  # of 255, the probability above which skin is learned from
 _THIN, _OUTLINE = np.ones((2, 2), np.uint8), np.ones((3, 3), np.uint8)
 
 # Seconds.
 _MOTION_TIME = 0.15
-_LESSON = 0.2  # between updates of the background and of the colours
+_LESSON = 0.19  # between updates of the background and the colours; not round, so rounding in stamps decides nothing
 _COLOUR_TIME = 0.5
 
 
@@ -82,7 +84,7 @@ class Segmenter:
         Also (H, W) its skin with the heads left in.
         """
         whole = cv2.LUT(self._odds, _BY_COLOUR_ALONE)
-        skin = whole & ~self.faces.mask((0.9, 1.7))  # with hair and an open collar
+        skin = whole & ~self.faces.mask(_AND_HAIR)
         edges = cv2.convertScaleAbs(colour.edges(self._yuv[0]), alpha=_EDGE_GAIN)
         return cv2.merge([skin, _within(edges, skin)]), whole
 
@@ -102,7 +104,7 @@ class Segmenter:
         if self.faces.heads:
             known = self.faces.mask(CHEEKS) & ~self._on_arms
         else:
-            known = cv2.threshold(self.skin, 191, 255, cv2.THRESH_BINARY)[1] & self._on_arms
+            known = cv2.threshold(self.skin, _SURE, 255, cv2.THRESH_BINARY)[1] & self._on_arms
         self._learn_colours(known, rate=-math.expm1(-elapsed / _COLOUR_TIME))
 
         self._people = np.zeros_like(on_heads)
@@ -110,6 +112,13 @@ class Segmenter:
             low, high = (pixel(head.place + corner * head.width) for corner in _TRUNK)
             cv2.rectangle(self._people, low, high, (BODY,), cv2.FILLED)
         self._people |= self._on_arms | on_heads
+
+    def sample(self) -> tuple[Array, Array, Array] | None:
+        """The last frame if it was learned from, with (H, W) boolean masks of what is surely skin, and surely not."""
+        if self._learned_at != self._t:
+            return None
+        on_hands = (self._on_arms & self.skin) > _SURE
+        return self._bgr, on_hands | (self.faces.mask(CHEEKS) > 0), (self._on_arms | self.faces.mask(_AND_HAIR)) == 0
 
     def _segment(self, depth: Depth | None, hands: Sequence[complex]) -> Array:
         on_heads, change = self.faces.mask(), cv2.LUT(self._background.difference(self._yuv), _CHANGE)
@@ -120,20 +129,18 @@ class Segmenter:
             cv2.copyTo(cv2.erode(change, _THIN), on_heads, change)
         self._changed = cv2.threshold(change, LEVELS_PER_NAT - 1, 255, cv2.THRESH_BINARY)[1]
         for head in self.faces.heads:
-            head.obscured = (
-                head.is_near(hands, 1.5) and mean_about(self._changed, head.place, 1.2 * head.width) > _OBSCURED
-            )
+            head.obscured = head.is_near(hands, 1.5) and self._looks_covered(head)
         self._odds = self._colour.log_odds.take(self._cells)
         if depth is not None and self.faces.heads:
-            self._use_depth(depth, change, hands)
+            self._use_depth(depth, change)
         odds = cv2.subtract(cv2.add(self._odds, change), on_heads & round(-_ON_HEAD * LEVELS_PER_NAT))
         return cv2.LUT(odds, _PROBABILITY)
 
-    def _use_depth(self, depth: Depth, change: Array, hands: Sequence[complex]) -> None:
+    def _use_depth(self, depth: Depth, change: Array) -> None:
         """Rule out what lies behind everyone, and let range alone tell a face from a hand in front of it."""
         size, heads = (change.shape[1], change.shape[0]), self.faces.heads
         for head in heads:
-            if not head.range or (self._t - self._learned_at >= _LESSON and not head.is_near(hands, 1.5)):
+            if not head.range or (self._t - self._learned_at >= _LESSON and not self._looks_covered(head)):
                 reading = hand_range(depth, size, head.place.real, head.place.imag, 0.4 * head.width)
                 head.range = reading.metres if reading else head.range
         if not all(head.range for head in heads):
@@ -143,6 +150,9 @@ class Segmenter:
         for head in heads:
             known = np.flatnonzero(head.draw(np.zeros_like(change), WHOLE, 1).view(bool) & (ranges > 0))
             change.put(known, (ranges.take(known) < head.range - _BEFORE_FACE) * _CHANGE[-1])
+
+    def _looks_covered(self, head: Head) -> bool:
+        return mean_about(self._changed, head.place, 1.2 * head.width) > _OBSCURED
 
     def _learn_colours(self, known: Array, rate: float) -> None:
         room = self._cells[::2, ::2][(self._on_arms | self.faces.mask())[::2, ::2] == 0]

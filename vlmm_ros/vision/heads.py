@@ -22,7 +22,7 @@ LIKELY, _SURE, _CERTAIN = 3.5, 4.0, 4.5
 WHOLE, CHEEKS = (0.65, 1.15), (0.35, 0.45)
 """Semi-axes about the nose, in face widths. The whole head includes the neck."""
 
-_SOON, _OFTEN, _SELDOM = 0.25, 1.5, 4.0  # seconds between searches: at first, while in doubt, and when sure
+_SOON, _OFTEN, _SELDOM = 0.245, 1.49, 3.99  # seconds between searches: at first, while in doubt, and when sure
 _LIFE, _LONGEST_LIFE = 5.0, 30.0  # seconds that a head lasts unconfirmed for each time it was found, and at most
 _DISTANT = 10.2  # pixels across; a smaller face is looked for in a larger copy of the picture
 _ZOOM = 1.5

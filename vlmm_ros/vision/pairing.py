@@ -12,8 +12,8 @@ from vlmm_ros.arrays import Array
 _WRIST, _MIDDLE, _ELBOW = 1.0, 1.25, 2.5  # back from the middle of a hand
 _APART = 0.45  # the standard deviation within which two claims are the same
 
-_SAME_PALM, _SAME_FOREARM = 1.0, 1.0
-_ON_FOREARM = 2.0  # for a hand that lies on the other's bare forearm
+_SAME_FOREARM = 1.0
+_SAME_PALM, _ON_FOREARM = 0.6, 1.0  # the share of its earnings that a palm loses on the other, and on its bare forearm
 _PASSING = 0.2  # the factor on sharing a palm, for hands that are known to be passing each other
 _NEWCOMER = 4.0  # the factor on all of these for a hand that was not expected there: it needs pixels of its own
 
@@ -24,8 +24,8 @@ class Options(NamedTuple):
     places: Array
     headings: Array
     scores: Array  # positive
-    palms: Array  # the share that is skin
-    forearms: Array  # likewise
+    palms: Array  # what the palm earns by itself
+    forearms: Array  # the share that is skin
     novelties: Array  # 0 where the hand was expected, and 1 far from there or for a new hand
 
 
@@ -44,7 +44,8 @@ def best_pair(one: Options, other: Options, passing: bool) -> tuple[int | None, 
     same_palm, same_forearm, on_one, on_other = np.exp(np.maximum(apart * apart * (-0.5 / _APART**2), -20))
     shared = _SAME_FOREARM * same_forearm * np.minimum(column.forearms, other.forearms) + np.maximum(
         _SAME_PALM * (_PASSING if passing else 1) * same_palm * np.minimum(column.palms, other.palms),
-        _ON_FOREARM * np.maximum(on_one * column.forearms**2, on_other * other.forearms**2),
+        _ON_FOREARM
+        * np.maximum(on_one * column.forearms**2 * other.palms, on_other * other.forearms**2 * column.palms),
     )
     strictness = 1 + (_NEWCOMER - 1) * np.maximum(column.novelties, other.novelties)
     totals = column.scores + other.scores - strictness * shared
