@@ -80,7 +80,7 @@ def test_a_source_that_is_no_video_gets_one_line(graph, tmp_path):
 def test_the_visualizer_draws_hands_and_gestures_and_clears_them(graph, occlusion):
     *_, hands = (step.hands for step in map(Pipeline().update, islice(occlusion[0].detections(), 5)))
     wave = Gesture(hands.t, hands.epoch, 0.0, hands.t, "wave", 0.9, (hands.hands[0].id,))
-    graph.listen(MarkerArray, "markers", lambda array: {(each.ns, each.type) for each in array.markers})
+    listener = graph.listen(MarkerArray, "markers", lambda array: {(each.ns, each.type) for each in array.markers})
     graph.start("track_visualizer")
 
     def send():
@@ -91,6 +91,8 @@ def test_the_visualizer_draws_hands_and_gestures_and_clears_them(graph, occlusio
     graph.until(lambda: any(expected <= each for each in graph.heard["markers"]), send)
     nobody = hands_message(build_ros, hands._replace(hands=()))
     graph.until(lambda: len(graph.heard["markers"][-1]) == 1, lambda: graph.publish("hands", nobody))
+    graph.probe.destroy_subscription(listener)
+    graph.until(lambda: not graph.probe.get_subscriptions_info_by_topic(f"{graph.namespace}/predictions")[1:])
     ours = markers.LINE_STRIP, markers.SPHERE_LIST, markers.DELETE_ALL
     assert ours == (Marker.LINE_STRIP, Marker.SPHERE_LIST, Marker.DELETEALL)
 

@@ -8,11 +8,13 @@ from visualization_msgs.msg import MarkerArray
 from vlmm_ros.markers import DEFAULT_FRAME, MarkerDrawer
 from vlmm_ros.messages import build_ros, read_gesture, read_hands, read_predictions
 from vlmm_ros.msg import Gesture, HandArray, PredictionArray
-from vlmm_ros.nodes.base import NEWEST, RELIABLE, BaseNode
+from vlmm_ros.nodes.base import NEWEST, RELIABLE, STREAM, BaseNode
 from vlmm_ros.settings import TrackVisualizerSettings
 
 BACKLOG = 16
 """Gestures, or candidates, that are kept until the next frame is drawn."""
+FOLLOW_PERIOD = 0.5
+"""Seconds between looks at whether anything listens."""
 
 
 class TrackVisualizerNode(BaseNode[TrackVisualizerSettings]):
@@ -25,13 +27,24 @@ class TrackVisualizerNode(BaseNode[TrackVisualizerSettings]):
         self._candidates: deque[Any] = deque(maxlen=BACKLOG)
         self._markers = self.create_publisher(MarkerArray, "markers", RELIABLE)
         self.listen(HandArray, "hands", self._on_hands)
-        self.listen(PredictionArray, "predictions", self._predictions.append, NEWEST, required=False)
-        self.listen(Gesture, "gestures", self._gestures.append, RELIABLE, required=False)
-        self.listen(Gesture, "two_hand_gestures", self._gestures.append, RELIABLE, required=False)
-        self.listen(Gesture, "gesture_candidates", self._candidates.append, required=False)
+        self._extras: list[Any] = []
+        self.every(FOLLOW_PERIOD, self._follow_audience)
 
     def adjust(self, settings: TrackVisualizerSettings) -> None:
         self._drawer = MarkerDrawer(build_ros, settings.trail, settings.size)
+
+    def _follow_audience(self) -> None:
+        """Even receiving costs CPU, so all but the hands are heard only while they will be drawn."""
+        if not self._markers.get_subscription_count():
+            while self._extras:
+                self.destroy_subscription(self._extras.pop())
+        elif not self._extras:
+            self._extras = [
+                self.create_subscription(PredictionArray, "predictions", self._predictions.append, NEWEST),
+                self.create_subscription(Gesture, "gestures", self._gestures.append, RELIABLE),
+                self.create_subscription(Gesture, "two_hand_gestures", self._gestures.append, RELIABLE),
+                self.create_subscription(Gesture, "gesture_candidates", self._candidates.append, STREAM),
+            ]
 
     def _on_hands(self, message: Any) -> None:
         if (frame := message.header.frame_id or DEFAULT_FRAME) != self._frame:
