@@ -33,7 +33,8 @@ _ARROW: dict[str, Any] = {
 
 def plot_automata(automata: Mapping[str, Automaton]) -> Figure:
     """A row for each, under its title: the tree on the left and the automaton on the right."""
-    figure = Figure(figsize=(PANEL[0], PANEL[1] * len(automata)), constrained_layout=True)
+    figure = Figure(figsize=(PANEL[0], PANEL[1] * len(automata)))
+    figure.subplots_adjust(left=0.01, right=0.99, bottom=0, top=1 - 0.06 / len(automata), wspace=0.05, hspace=0.08)
     for (title, automaton), (left, right) in zip(
         automata.items(), figure.subplots(len(automata), 2, squeeze=False), strict=True
     ):
@@ -107,12 +108,7 @@ def _draw_automaton(axes: Axes, automaton: Automaton, states: list[int]) -> None
             probability = automaton.probabilities[state, symbol]
             if probability < RARE or successor not in places:
                 continue
-            line: dict[str, Any] = {
-                "color": _colour(symbol),
-                "linewidth": 0.4 + 2.5 * probability,
-                "fill": False,
-                "in_layout": False,
-            }
+            line: dict[str, Any] = {"color": _colour(symbol), "linewidth": 0.4 + 2.5 * probability, "fill": False}
             axes.add_patch(
                 Circle(1.11 * place, 0.09, **line)
                 if successor == state
