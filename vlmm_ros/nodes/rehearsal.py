@@ -115,3 +115,4 @@ def _running(name: str, namespace: str, arguments: list[str], log: Path) -> Iter
             yield process
         finally:
             process.terminate()
+            process.wait()  # after Ctrl-C, Popen itself would not

@@ -40,10 +40,13 @@ class TrackVisualizerNode(BaseNode[TrackVisualizerSettings]):
                 self.destroy_subscription(self._extras.pop())
         elif not self._extras:
             self._extras = [
-                self.create_subscription(PredictionArray, "predictions", self._predictions.append, NEWEST),
-                self.create_subscription(Gesture, "gestures", self._gestures.append, RELIABLE),
-                self.create_subscription(Gesture, "two_hand_gestures", self._gestures.append, RELIABLE),
-                self.create_subscription(Gesture, "gesture_candidates", self._candidates.append, STREAM),
+                self.create_subscription(kind, topic, self.guard(topic, queue.append, required=False), qos)
+                for kind, topic, queue, qos in (
+                    (PredictionArray, "predictions", self._predictions, NEWEST),
+                    (Gesture, "gestures", self._gestures, RELIABLE),
+                    (Gesture, "two_hand_gestures", self._gestures, RELIABLE),
+                    (Gesture, "gesture_candidates", self._candidates, STREAM),
+                )
             ]
 
     def _on_hands(self, message: Any) -> None:
