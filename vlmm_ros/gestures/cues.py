@@ -19,13 +19,14 @@ from vlmm_ros.gestures.templates import Lesson, Template
 STRIDE = 2
 """Steps of a path to one step of a cue."""
 
-LAGS = np.array([0, 2, 6, 16])
+LAGS = np.array([0, 2, 6, 14])
 """Steps back to the positions that a hand's displacements are measured between."""
 
-DWELL = 2.8  # steps of a cue that a state lasts, when the hands move at their usual speed
+DWELL = 3.0  # steps of a cue that a state lasts, when the hands move at their usual speed
+BRIEF = 1.5  # or as few as this, where that is needed to give a short gesture eight states
 BORROWED = 10.0  # steps' worth of the variance of all states in each
 FLOOR = 0.05  # share of the background's variance that every state gets
-SIZE = 0.2  # variance of the factor by which a larger or faster performance scales a state's mean
+SIZE = 0.15  # variance of the factor by which a larger or faster performance scales a state's mean
 SCALE = 6.0  # independent numbers that one hand's features are worth
 BONUS = 0.5  # nats a step in a gesture's favour: a proposal costs little, and a miss is final
 WORST = -8.0  # nats that one hand can lose in one step
@@ -102,7 +103,7 @@ def _states(lesson: Lesson, moves: Sequence[Array], progress: Array) -> tuple[Ar
     """The (H, K, F) counts, means and summed squared deviations of a chain's states."""
     paces = [np.nan_to_num(_speed(each)).sum(1) + 1e-9 for each in moves]
     steps = np.median([((pace / pace.mean()) ** 0.6).sum() for pace in paces])
-    count = int(np.clip(steps / (STRIDE * DWELL), 4, 48))
+    count = int(np.clip(max(steps / DWELL, min(steps / BRIEF, 8 * STRIDE)) / STRIDE, 4, 48))
     phases = [
         np.interp(np.arange(len(clip.movement)), features.frame_steps(clip.movement), own)
         for clip, own in zip(lesson.clips, progress, strict=True)

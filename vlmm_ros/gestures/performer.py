@@ -13,9 +13,9 @@ from vlmm_ros.gestures.vocabulary import Vocabulary
 
 BEFORE, AFTER = 8, 6  # steps of a path around a match that are judged with it: a cue lags, and misses a gentle end
 OVERLAP = 3  # steps of a cue that two performances may share
-SWUNG = 1.2  # nats a hand that swings must gain, for each step of their path, before they are judged
+SWUNG = 1.7  # nats a hand that swings must gain, for each step of their path, before they are judged
 STILL_SWUNG = 0.3  # and that prolong a wave
-LAPSE = 4  # steps of a cue between two runs of swings that still belong to one wave
+LAPSE = 7  # steps of a cue between two runs of swings that still belong to one wave
 
 
 class Sighted(NamedTuple):
@@ -73,16 +73,21 @@ class Performer:
         # Before the first step the hands stood still, as they did before each example.
         rows = self._filled if self._steps else slice(self._filled + 1)
         self._times[rows] = sample.t
-        seen = [id_ in sample.positions for id_ in self.pair]
-        for column, id_ in enumerate(self.pair):
-            self._path[rows, column] = np.nan if id_ is None else sample.positions.get(id_, np.nan)
+        space = self._vocabulary.space
+        positions = [None if id_ is None else sample.positions.get(id_) for id_ in self.pair]
+        for column, position in enumerate(positions):
+            self._path[rows, column] = np.nan if position is None else position[: space.axes] / space.unit
         self._filled += 1
         self._steps += 1
-        return seen
+        return [position is not None for position in positions]
 
     def _whole(self, match: Match) -> Sighted | None:
-        ours = self._vocabulary.cues.templates[match.cue].hands == self._hands
-        return self._judged(match) if ours and not self._claimed(match) else None
+        template = self._vocabulary.cues.templates[match.cue]
+        if not self._claimed(match):
+            return self._judged(match) if template.hands == self._hands else None
+        if template.label == self._claim.label and self._judged(match):
+            self._claim = _Claim("", match.end)  # the wave is complete, so further swings belong to another
+        return None
 
     def _swung(self, match: Match | None, leader: Match | None) -> Sighted | None:
         """Announce a wave at its first swings, and let the later ones prolong it."""

@@ -85,7 +85,18 @@ class Space:
         return path
 
     def adopt(self, hands: Hands) -> Hands:
-        """Live hands in the axes and the unit of a path, less the drift that the camera's own turning gave them."""
+        """Live hands as the camera that taught would have seen them, if it had held still."""
+        for hand in hands.hands:
+            self._require(len(hand.position))
+            assumed = hand.range is Range.ASSUMED
+            if self.deep and assumed:
+                raise InputError(_NEEDS_DEPTH)
+            if hand.ellipse and not (self.deep or self.plane or assumed):
+                raise InputError(
+                    "the gestures were taught without depth, in a fixed frame; teach them again with depth"
+                )
+        if hands.drift is None and not self.plane:
+            return hands
         return hands._replace(hands=tuple(self._adopted(hand, hands.drift) for hand in hands.hands))
 
     def require_depth(self, paths: Sequence[Array]) -> None:
@@ -95,16 +106,10 @@ class Space:
             raise InputError(_NEEDS_DEPTH)
 
     def _adopted(self, hand: Hand, drift: Array | None) -> Hand:
-        self._require(len(hand.position))
-        assumed = hand.range is Range.ASSUMED
-        if self.deep and assumed:
-            raise InputError(_NEEDS_DEPTH)
         position = hand.position if drift is None else hand.position - drift
         if hand.ellipse and self.plane and position[2] > 0:
-            position = position * (self.plane / position[2])  # where the camera that taught would have put it
-        elif hand.ellipse and not (self.deep or assumed):
-            raise InputError("the gestures were taught without depth, in a fixed frame; teach them again with depth")
-        return hand._replace(position=position[: self.axes] / self.unit)
+            position = position * (self.plane / position[2])
+        return hand._replace(position=position)
 
     def _require(self, dimensions: int) -> None:
         if dimensions != self.dimensions:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from vlmm_ros.errors import InputError
 from vlmm_ros.gestures.features import RATE
 from vlmm_ros.gestures.pairing import Pair, Pairing
-from vlmm_ros.gestures.performer import Performer, Sighted
+from vlmm_ros.gestures.performer import Performer
 from vlmm_ros.gestures.resampling import Resampler
 from vlmm_ros.gestures.vocabulary import Vocabulary
 from vlmm_ros.parameters import Parameters, parameter
@@ -49,36 +49,41 @@ class Spotter:
     def _start(self, epoch: int | None) -> None:
         self._epoch, self._silent_until = epoch, -math.inf
         self._pairing = Pairing(self._vocabulary.space)
-        self._performers: dict[Performer, float] = {}  # with the last stamp at which each had a hand
+        self._pairs: list[Pair] = []
+        self._performers: list[Performer] = []
+        self._leaving: dict[Performer, float] = {}  # those with no hand left, and until when they are followed
 
     def _spot(self, hands: Hands) -> Spotted:
-        def announced(sighted: Sighted) -> Gesture:
-            return Gesture(hands.t, hands.epoch, *sighted)
-
-        self._follow(self._pairing.update(hands), hands.t)
+        if (pairs := self._pairing.update(hands)) != self._pairs:
+            self._regroup(pairs, hands.t)
+        if self._leaving:
+            self._leaving = {each: until for each, until in self._leaving.items() if hands.t < until}
         samples = self._resampler.update(hands)
-        found = [sighted for each in self._performers for sample in samples if (sighted := each.update(sample))]
-        candidates = [each.candidate for each in self._performers if each.candidate]
-        leading = max(candidates, key=lambda candidate: candidate.confidence, default=None)
-        return Spotted(tuple(map(announced, found)), announced(leading) if leading else None)
+        gestures, leading = [], None
+        for performer in (*self._performers, *self._leaving):
+            for sample in samples:
+                if sighted := performer.update(sample):
+                    gestures.append(Gesture(hands.t, hands.epoch, *sighted))
+            if (candidate := performer.candidate) and (leading is None or candidate.confidence > leading.confidence):
+                leading = Gesture(hands.t, hands.epoch, *candidate)
+        return Spotted(tuple(gestures), leading)
 
-    def _follow(self, pairs: list[Pair], t: float) -> None:
-        """Give each pair the performer who had one of its hands in the same column, or a new one."""
-        free, self._performers = self._performers, {}
+    def _regroup(self, pairs: list[Pair], t: float) -> None:
+        """Give each pair the performer who had one of its hands in the same column, or else a new one."""
+        present = {id_ for pair in pairs for id_ in pair if id_ is not None}
+        free, self._performers, self._pairs = self._performers, [], pairs
         for pair in pairs:
-            heirs = (each for each in free if any(a == b is not None for a, b in zip(each.pair, pair, strict=True)))
-            performer = next(heirs, None) or Performer(
-                self._vocabulary, self._hands, self._parameters.min_confidence, pair
+            performer = next((each for each in free if _share_a_hand(each.pair, pair)), None)
+            if performer:
+                free.remove(performer)
+                # A hand that has gone keeps its column, so that a gesture that it has just ended can name it.
+                gone = [None if id_ in present else id_ for id_ in performer.pair]
+                performer.pair = gone[0] if pair[0] is None else pair[0], gone[1] if pair[1] is None else pair[1]
+            self._performers.append(
+                performer or Performer(self._vocabulary, self._hands, self._parameters.min_confidence, pair)
             )
-            free.pop(performer, None)
-            # A hand that has left keeps its column, so that a gesture that it has just ended can name it.
-            taken = {id_ for each in pairs for id_ in each}
-            first, second = (
-                old if new is None and old not in taken else new for old, new in zip(performer.pair, pair, strict=True)
-            )
-            performer.pair, self._performers[performer] = (first, second), t
-        for performer, last in free.items():
-            if t - last < LINGER and not any(
-                id_ in pair for id_ in performer.pair if id_ is not None for pair in pairs
-            ):
-                self._performers[performer] = last
+        self._leaving.update({each: t + LINGER for each in free if present.isdisjoint(each.pair)})
+
+
+def _share_a_hand(first: Pair, second: Pair) -> bool:
+    return any(one is not None and one == other for one, other in zip(first, second, strict=True))
