@@ -17,7 +17,7 @@ _TRUST_TIME = 0.3  # seconds in which a hidden hand loses its claim on faint evi
 _MEETING, _PASSING_SPEED = 0.9, 1.5  # hands this near, each closing sideways this fast, are passing each other
 _PASSING_TIME = 0.355  # seconds for which they are carried by their momentum
 _STALLED = 1.5  # how much further apart momentum may put them than they are seen to be
-_CROSSED, _CROSSED_TIME = 0.5, 1.49  # sleeved hands this far on the wrong sides for so many seconds are misnamed
+_CROSSED, _CROSSED_TIME = 1.2, 1.49  # sleeved hands crossed by this much for so many seconds are misnamed
 _FACE_RIM, _FACE_MIDDLE = 1.2, 0.4  # from the nose: where a hand may vanish onto the face, and where it is then held
 _BARE = 0.5  # the share of a forearm that shows skin if it has no sleeve
 
@@ -99,11 +99,9 @@ class Person:
     def _check_sides(self, t: float) -> None:
         """Sleeves do not show whose arm is whose, but people seldom keep their arms crossed."""
         one, other = self.hands
-        crossed = (
-            self.head and one and other
-            and min(one.arm.hand.real - self.head.place.real, self.head.place.real - other.arm.hand.real) > _CROSSED * self.width
-            and max(one.arm.bare, other.arm.bare) < _BARE
-        )  # fmt: skip
+        crossed = False
+        if self.head and one and other and max(one.arm.bare, other.arm.bare) < _BARE:
+            crossed = (one.arm.hand - other.arm.hand).real > _CROSSED * self.width
         if not crossed or math.isinf(self._uncrossed_at):
             self._uncrossed_at = t
         elif t - self._uncrossed_at > _CROSSED_TIME:

@@ -5,18 +5,20 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 import cv2
+import numpy as np
 
 from vlmm_ros.arrays import Array
 from vlmm_ros.tracking.hypotheses import Glimpse, Hypothesis, Person
 from vlmm_ros.vision.arms import NO_HAND, Arm, find_arms
 from vlmm_ros.vision.blobs import Patch, face_width_for
-from vlmm_ros.vision.drawing import arm_mask
+from vlmm_ros.vision.drawing import arm_mask, clear_beyond, disc
 from vlmm_ros.vision.evidence import Segmenter
 from vlmm_ros.vision.heads import LIKELY, Head
 
 _SIZE_TIME = 1.0  # seconds over which the size of a person with no face is averaged
 _STILL_WAIT = 0.49  # seconds between searches for hands that have never moved
 _STILL_MARGIN = 0.2  # what such a hand must score beyond any other new one
+_ROAMING = 1.5  # face widths that a tracked hand may move into another person's half of the picture in a frame
 _BREADTH, _LENGTH = 1.9, 6.0  # in face widths, the most that the skin of an arm may measure
 
 
@@ -54,13 +56,12 @@ class People:
             self._do_without_heads(t - previous)
         still_due = t >= self._looked_for_still + _STILL_WAIT
         finds: list[Find] = []
-        for index, person in enumerate(self._people):
+        for person in self._people:
             if person.width:
-                later = (hand for each in self._people[index + 1 :] for hand in each.hands if hand)
-                taken = [find.arm for find in finds] + [hand.arm for hand in later if hand.seen_at == previous]
-                arms = person.find(t, previous, _without(evidence, taken), glimpses)
+                off_limits = self._off_limits(person, previous, finds)
+                arms = person.find(t, previous, _without(evidence, off_limits), glimpses)
                 if still_due:
-                    self._add_still(person, arms, taken)
+                    self._add_still(person, arms, off_limits)
                 finds += [Find(person, side, arm) for side, arm in enumerate(arms) if arm]
         return sorted(finds, key=lambda find: -find.arm.margin)
 
@@ -70,7 +71,21 @@ class People:
             person.hands = [None if hand and hand.id == id_ else hand for hand in person.hands]
         find.person.hands[find.side] = Hypothesis(id_, find.arm, self._t)
 
-    def _add_still(self, person: Person, arms: list[Arm | None], taken: list[Arm]) -> None:
+    def _off_limits(self, person: Person, previous: float, finds: Sequence[Find]) -> Array | None:
+        """(H, W) uint8, 255 on others' arms and, but for about this person's own hands, on the others' side of them."""
+        if len(self._people) == 1:
+            return None
+        own = np.full_like(self._segmenter.skin, 255)
+        for other in self._people:
+            if person.head and other.head and (gap := (other.head.place - person.head.place).real):
+                clear_beyond(own, person.head.place + gap / 2, gap / abs(gap))
+        for hand in filter(None, person.hands):
+            disc(own, hand.arm.hand, _ROAMING * person.width, 255)
+        later = (hand for each in self._people[self._people.index(person) + 1 :] for hand in each.hands if hand)
+        taken = [find.arm for find in finds] + [hand.arm for hand in later if hand.seen_at == previous]
+        return ~own | arm_mask(own.shape, taken)
+
+    def _add_still(self, person: Person, arms: list[Arm | None], off_limits: Array | None) -> None:
         """Fill the gaps in `arms` with hands that are part of the background, since they have never moved."""
         head, vacant = person.head, [side for side in (0, 1) if not arms[side] and not person.hands[side]]
         found = [arm for arm in arms if arm]
@@ -78,7 +93,8 @@ class People:
             return  # nothing vouches for this person's colour and size
         self._looked_for_still = self._t
         evidence, skin = self._segmenter.by_colour_alone()
-        stills = find_arms(_without(evidence, taken + found), person.width, head.place if head else None, [NO_HAND] * 2)
+        evidence = _without(_without(evidence, off_limits), arm_mask(skin.shape, found))
+        stills = find_arms(evidence, person.width, head.place if head else None, [NO_HAND] * 2)
         for side in vacant:
             arm = stills[side] if head else stills[0] or stills[1]
             if arm and _is_still_hand(arm, Patch(skin, arm), head, found):
@@ -111,8 +127,8 @@ class People:
                 person.width += (width - person.width) * (-math.expm1(-elapsed / _SIZE_TIME) if settled else 1)
 
 
-def _without(evidence: Array, arms: Sequence[Arm]) -> Array:
-    return cv2.bitwise_and(evidence, evidence, mask=~arm_mask(evidence.shape, arms)) if arms else evidence
+def _without(evidence: Array, where: Array | None) -> Array:
+    return evidence if where is None else cv2.bitwise_and(evidence, evidence, mask=~where)
 
 
 def _is_still_hand(arm: Arm, patch: Patch, head: Head | None, others: Sequence[Arm]) -> bool:

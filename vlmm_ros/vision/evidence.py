@@ -68,9 +68,10 @@ class Segmenter:
             before = cv2.warpPerspective(before, self.turn, before.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
         self._background.match_exposure(bgr)
         self.faces.follow(self._background, luma, self.turn, hands)
+        self.skin = self._segment(frame.depth, hands)
         if self.faces.search(frame.t, frame.picture, self._yuv, self.skin, hands) or math.isinf(elapsed):
             self._learn_colours(self.faces.mask(CHEEKS), rate=0.8)
-        self.skin = self._segment(frame.depth, hands)
+            self.skin = self._segment(frame.depth, hands)
 
         moved = cv2.addWeighted(cv2.absdiff(luma, before), _MOTION_GAIN, luma, 0, -_MOTION_GAIN * _MOTION_NOISE)
         self._motion = cv2.max(cv2.convertScaleAbs(self._motion, alpha=math.exp(-elapsed / _MOTION_TIME)), moved)
@@ -124,7 +125,7 @@ class Segmenter:
         on_heads, change = self.faces.mask(), cv2.LUT(self._background.difference(self._yuv), _CHANGE)
         # A picture that has been warped, and a face that turns or speaks, change in thin lines; a hand in patches.
         if self.turn is not None:
-            change = cv2.erode(change, _THIN)
+            change = cv2.morphologyEx(change, cv2.MORPH_OPEN, _OUTLINE)
         elif self.faces.heads:
             cv2.copyTo(cv2.erode(change, _THIN), on_heads, change)
         self._changed = cv2.threshold(change, LEVELS_PER_NAT - 1, 255, cv2.THRESH_BINARY)[1]
