@@ -53,10 +53,14 @@ class Person:
     _meeting: _Meeting | None = None
     _uncrossed_at: float = math.inf
 
-    def find(self, t: float, previous: float, evidence: Array, glimpses: Mapping[int, Glimpse]) -> list[Arm | None]:
+    def find(
+        self, t: float, previous: float, evidence: Array | None, glimpses: Mapping[int, Glimpse]
+    ) -> list[Arm | None]:
         """This person's arms in the frame at `t`. `glimpses` has every live track."""
         self.hands = [hand if hand and hand.id in glimpses else None for hand in self.hands]
         self._check_sides(t)
+        if evidence is None:  # nothing has moved, so there is no better reason to choose than there was
+            return [hand.arm if hand and hand.seen_at == previous else None for hand in self.hands]
         expected = [self._expect(hand, glimpses[hand.id], previous) if hand else NO_HAND for hand in self.hands]
         passing = self._passing(t, previous, glimpses)
         if passing:

@@ -47,8 +47,8 @@ class People:
     def hypotheses(self) -> list[Hypothesis]:
         return [hand for person in self._people for hand in person.hands if hand]
 
-    def search(self, t: float, evidence: Array, glimpses: Mapping[int, Glimpse]) -> list[Find]:
-        """Everyone's arms, the surest first. `glimpses` has every live track."""
+    def search(self, t: float, evidence: Array | None, glimpses: Mapping[int, Glimpse]) -> list[Find]:
+        """Everyone's arms, the surest first. `glimpses` has every live track; `evidence` is None if all is as it was."""
         previous, self._t = self._t, t
         if heads := self._segmenter.faces.heads:
             self._match(heads)
@@ -59,7 +59,7 @@ class People:
         for person in self._people:
             if person.width:
                 off_limits = self._off_limits(person, previous, finds)
-                arms = person.find(t, previous, _without(evidence, off_limits), glimpses)
+                arms = person.find(t, previous, None if evidence is None else _without(evidence, off_limits), glimpses)
                 if still_due:
                     self._add_still(person, arms, off_limits)
                 finds += [Find(person, side, arm) for side, arm in enumerate(arms) if arm]

@@ -22,6 +22,7 @@ _CORE = 0.5  # pixels this near to a hand support it, even if they support anoth
 _MERGED = 0.85  # hands that are closer share pixels
 _HAND_LENGTH = 1.25
 _PALM_RADIUS = 0.33
+_THICKEST = 0.43  # the radius of the thickest skin in view: a palm, or more with blur, an elbow or a second hand
 
 
 class Blob(NamedTuple):
@@ -88,11 +89,11 @@ class Patch:
 
 
 def face_width_for(skin: Array) -> float | None:
-    """The width of a face to go with the thickest skin in view, taken as a palm. None if there are only specks."""
+    """The width of a face to go with the thickest skin in view. None if there are only specks."""
     solid = cv2.copyMakeBorder((skin > _STRONG).view(np.uint8), 1, 1, 1, 1, cv2.BORDER_CONSTANT)
     solid = cv2.morphologyEx(solid, cv2.MORPH_CLOSE, np.ones((2, 2), np.uint8))
     radius = min(float(cv2.distanceTransform(solid, cv2.DIST_L2, 3).max()), min(skin.shape) / 4)
-    return radius / _PALM_RADIUS if radius >= 2 else None
+    return radius / _THICKEST if radius >= 2 else None
 
 
 def _joined(ones: Array, centre: complex, radius: float) -> Array:

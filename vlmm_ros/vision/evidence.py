@@ -28,6 +28,7 @@ _PROBABILITY, _BY_COLOUR_ALONE = (
 )
 
 _EDGE_GAIN, _MOTION_GAIN, _MOTION_NOISE = 15, 12, 2  # from levels of Y to shares of 255
+_STIRRED = 8  # pixels of skin that must have clearly changed for the evidence to be new
 _BEFORE_FACE, _BEHIND_FACE = 0.1, 0.45  # metres: nearer is not the face, and further is not this person
 _OBSCURED = 15  # of 255, the share of a face that must have changed for something to be in front of it
 _TRUNK = -2.5 - 1.5j, 2.5 + 12j  # its corners, in face widths from the nose
@@ -53,27 +54,36 @@ class Segmenter:
         self.turn: Array | None = None  # the homography of the camera's turn since the last frame
         self.skin, self._motion, self._changed, self._on_arms, self._people = np.zeros((5, *bgr.shape[:2]), np.uint8)
         self._bgr, self._yuv = bgr, colour.log_yuv(bgr)
+        self._before = self._yuv[0]  # at the last evidence
         self._cells = self._odds = colour.cells(self._yuv)
         self._colour, self._background, self._egomotion = SkinColour(model), Background(bgr), Egomotion(self._yuv[0])
         self._t = self._learned_at = -math.inf
 
-    def look(self, frame: Frame, bgr: Array, lens: Intrinsics, hands: Sequence[complex]) -> Array:
-        """The evidence in `bgr`, which is `frame` made small. `hands` are where hands were last seen."""
-        before, elapsed = self._yuv[0], frame.t - self._t
+    def look(self, frame: Frame, bgr: Array, lens: Intrinsics, hands: Sequence[complex]) -> Array | None:
+        """The evidence in `bgr`, which is `frame` made small; None if no skin has stirred since the last evidence.
+
+        `hands` are where hands were last seen.
+        """
+        elapsed, was_skin = frame.t - self._t, self.skin
         self._t, self._bgr, self._yuv = frame.t, bgr, colour.log_yuv(bgr)
         luma, self._cells = self._yuv[0], colour.cells(self._yuv)
         self.turn = self._egomotion.turn(luma, lens, self._people)
         if self.turn is not None:
             self._background.turn(self.turn, bgr)
-            before = cv2.warpPerspective(before, self.turn, before.shape[::-1], borderMode=cv2.BORDER_REPLICATE)
+            self._before = cv2.warpPerspective(
+                self._before, self.turn, luma.shape[::-1], borderMode=cv2.BORDER_REPLICATE
+            )
         self._background.match_exposure(bgr)
         self.faces.follow(self._background, luma, self.turn, hands)
         self.skin = self._segment(frame.depth, hands)
-        if self.faces.search(frame.t, frame.picture, self._yuv, self.skin, hands) or math.isinf(elapsed):
+        if news := self.faces.search(frame.t, frame.picture, self._yuv, self.skin, hands) or math.isinf(elapsed):
             self._learn_colours(self.faces.mask(CHEEKS), rate=0.8)
             self.skin = self._segment(frame.depth, hands)
 
-        moved = cv2.addWeighted(cv2.absdiff(luma, before), _MOTION_GAIN, luma, 0, -_MOTION_GAIN * _MOTION_NOISE)
+        moved = cv2.addWeighted(cv2.absdiff(luma, self._before), _MOTION_GAIN, luma, 0, -_MOTION_GAIN * _MOTION_NOISE)
+        if not news and self.turn is None and np.count_nonzero(cv2.min(moved, self.skin | was_skin) > 127) < _STIRRED:
+            return None
+        self._before = luma
         self._motion = cv2.max(cv2.convertScaleAbs(self._motion, alpha=math.exp(-elapsed / _MOTION_TIME)), moved)
         edges = cv2.addWeighted(colour.edges(luma), _EDGE_GAIN, self._background.edges(), -_EDGE_GAIN, 0)
         detail = cv2.addWeighted(_within(edges, self.skin), 0.5, cv2.min(self._motion, self.skin), 0.5, 0)
