@@ -1,6 +1,6 @@
 """Puts right the ids that a close call may have exchanged, once the hands have gone back to their habits."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Set
 from itertools import permutations
 
 import numpy as np
@@ -15,7 +15,7 @@ LOOKS = (0.3, 0.8, 1.5)
 """Seconds after a close call at which it is checked. After the last, the ids stand."""
 
 _TOUCHING = 2.5  # jitters, within which the detector may confuse two hands
-_LINGERING = 0.2  # seconds in touch; hands that pass each other faster are told apart by their velocities
+_LINGERING = 0.2  # seconds in touch, in all; hands that merely pass each other are told apart by their velocities
 _CONVINCED = 1.5  # the mean log odds, over the moments since, at which ids are exchanged
 
 
@@ -24,19 +24,26 @@ class Audit:
 
     def __init__(self, scales: Scales, habits: Habits) -> None:
         self._scales, self._habits = scales, habits
-        self._touching: dict[frozenset[int], float] = {}  # since when, by pair of ids
+        self._touching: set[frozenset[int]] = set()  # pairs of ids
+        self._touched: dict[frozenset[int], float] = {}  # seconds so far
         self._doubts: dict[frozenset[int], float] = {}  # when these ids may last have been exchanged
 
     def doubt(self, ids: Iterable[int], t: float) -> None:
         self._doubts[frozenset(ids)] = t
 
+    def keep_only(self, ids: Set[int]) -> None:
+        self._touched = {pair: seconds for pair, seconds in self._touched.items() if pair <= ids}
+
     def review(self, linked: list[Track | None], positions: Array, now: Moment) -> list[Track | None]:
         """`linked`, the track of each of the positions (M, D), with any that were exchanged put back."""
         steady = {row: each for row, each in enumerate(linked) if each and each.seen_at == now.just_before}
         near = np.argwhere(cdist(positions, positions) < _TOUCHING * self._scales.jitter).tolist()
-        pairs = [frozenset((steady[a].id, steady[b].id)) for a, b in near if a < b and a in steady and b in steady]
-        self._touching = {pair: self._touching.get(pair, now.t) for pair in pairs}
-        self._doubts |= {pair: now.t for pair, since in self._touching.items() if now.t - since >= _LINGERING}
+        pairs = {frozenset((steady[a].id, steady[b].id)) for a, b in near if a < b and a in steady and b in steady}
+        for pair in pairs & self._touching:
+            self._touched[pair] = self._touched.get(pair, 0.0) + now.elapsed
+            if self._touched[pair] >= _LINGERING:
+                self._doubts[pair] = now.t
+        self._touching = pairs
 
         tracks = {each.id: each for each in steady.values()}
         for ids, since in list(self._doubts.items()):

@@ -45,6 +45,7 @@ class Reunions:
             return linked
         self._habits.record(now.previous, tracks.values())
         if self._due == math.inf:
+            self._audit.keep_only(tracks.keys())
             linked = self._audit.review(linked, positions, now)
         gone = [each for each in tracks.values() if each.seen_at < min(now.t - _LONG_GONE, now.previous)]
         back = {each.id: (positions[row], now.t) for row, each in enumerate(linked) if each and each in gone}

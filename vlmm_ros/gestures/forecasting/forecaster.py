@@ -9,7 +9,6 @@ import numpy as np
 from vlmm_ros.gestures.forecasting.context import RATE
 from vlmm_ros.gestures.forecasting.coupling import strokes_of
 from vlmm_ros.gestures.forecasting.follower import PATIENCE, Follower, follow
-from vlmm_ros.gestures.forecasting.memory import PERIOD
 from vlmm_ros.gestures.forecasting.motion import MotionModel
 from vlmm_ros.gestures.forecasting.plan import Plan
 from vlmm_ros.gestures.resampling import Resampler, Sample
@@ -20,6 +19,7 @@ from vlmm_ros.tracking.types import FARTHEST, Forecast, Forecasts, Hand, Hands, 
 _LOG = logging.getLogger(__name__)
 
 _PLAN_LIFE = 12  # steps for which a plan serves, unless something is learned: planning is most of the cost
+_GUIDED_LIFE = 2  # steps for which it serves while the hand is hidden and its partner is seen
 _ASTRAY_AFTER = 6  # steps from which a seen hand that is outside its plan's radius gets a new one
 _PAIRING_LIFE = 15  # steps between choices of partners
 
@@ -101,7 +101,7 @@ class Forecaster:
         if steps >= _PLAN_LIFE or bool(follower.age) != bool(plan.age):
             return True
         if follower.age:
-            return steps >= PERIOD and follower.partner_age == 0
+            return steps >= _GUIDED_LIFE and follower.partner_age == 0
         return steps >= _ASTRAY_AFTER and math.dist(follower.position, plan.positions[steps]) > plan.radii[steps]
 
     def _plan(self, follower: Follower, flat: bool) -> Plan:

@@ -13,7 +13,7 @@ Pair = Sequence[Array | None]
 PERIOD = 3
 """Steps between the updates of a search. Contexts change slowly, and the vote looks at the newest steps itself."""
 
-_DECAY = 0.9**PERIOD  # of a match's cost at each update, so that the last third of a second counts most
+_DECAY = 0.95**PERIOD  # of a match's cost at each update, so that the last 0.7 s count most
 _WARP = 0.6  # the cost of lingering or hurrying in the recording, in typical distances
 _UNKNOWN = 0.6  # the cost of a step at which the recording's hand was hidden, in mean distances
 _WITH_PARTNER = (1.0, 0.7)  # the weights of the hand and its partner
