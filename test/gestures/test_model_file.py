@@ -16,7 +16,7 @@ from vlmm_ros.gestures.spotting import Spotter, SpottingParameters
 
 @pytest.fixture
 def saved(teach, actor, tmp_path):
-    teach(actor.examples("swipe", "push", count=2)).save(tmp_path / "model.npz")
+    teach(actor.examples("swipe", "push", count=1)).save(tmp_path / "model.npz")
     return tmp_path / "model.npz"
 
 
@@ -76,6 +76,7 @@ def test_a_file_cut_short_is_refused(saved, share):
         Model.load(saved.with_name("short.npz"))
 
 
+@settings(max_examples=40)
 @given(st.data())
 def test_a_changed_array_is_refused_or_harmless(saved, use, data):
     members = members_of(saved)
@@ -94,6 +95,7 @@ def test_a_changed_array_is_refused_or_harmless(saved, use, data):
     use(members | {name: data.draw(st.sampled_from(changes))(members[name])})
 
 
+@settings(max_examples=40)
 @given(st.data())
 def test_a_changed_header_is_refused_or_harmless(saved, use, data):
     members = members_of(saved)

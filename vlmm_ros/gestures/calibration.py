@@ -10,11 +10,12 @@ from vlmm_ros.gestures.repertoire import Repertoire
 from vlmm_ros.gestures.vocabulary import probabilities
 
 USUAL = 0.8  # the fit that is expected of a gesture whose only example cannot be held out
-KEPT, ALLOWANCE = 0.8, 0.45  # a performance must reach this share of its gesture's usual fit, less this much
+KEPT, ALLOWANCE = 0.45, 0.3  # a performance must reach this share of its gesture's usual fit, less this much
+ALONE = 0.35  # and this share more if its gesture is the only one, with no rivals to explain other movements
 DECOYS = 100
 CLEAR = 0.35  # and it must beat nineteen decoys in twenty by this much,
 ROOM = 0.3  # unless that leaves less than this below the usual fit
-SHARPNESS = 6.0  # log odds for each unit of fit, before any example has been held out
+SHARPNESS = 10.0  # log odds for each unit of fit, before any example has been held out
 
 
 def thresholds(repertoire: Repertoire, movements: Sequence[Array], usual: dict[str, float]) -> Array:
@@ -29,7 +30,7 @@ def thresholds(repertoire: Repertoire, movements: Sequence[Array], usual: dict[s
     expected = np.array([usual.get(template.label, USUAL) for template in repertoire.templates])
     expected = np.where(repertoire.whole, expected, np.minimum(expected, USUAL))  # swings are cut less exactly
     floor = np.minimum(np.quantile(fits.max(1), 0.95) + CLEAR, np.maximum(expected - ROOM, 0.0))
-    return np.maximum(KEPT * expected - ALLOWANCE, floor)
+    return np.maximum((KEPT + ALONE / repertoire.whole.sum()) * expected - ALLOWANCE, floor)
 
 
 def sharpness(fits: Array, limits: Array, truth: Array) -> float:

@@ -54,7 +54,7 @@ def state_counts(movements: Sequence[Array]) -> list[int]:
 
 
 def train_chains(shapes: Array, counts: Sequence[int], spread: Array) -> Chains:
-    """From (N, FRAMES, H, F) shapes, with `counts` states for each hand. `spread` is the (F,) variance of all shapes."""
+    """From (N, FRAMES, H, F) shapes, with `counts` states for each hand. All shapes have the (F,) `spread`."""
     data = Sequences.shared(list(shapes.reshape(len(shapes), FRAMES, -1)))
     # Broad states that hardly adapt: a tight one would cling to the frames that it was given first.
     prior = Prior(np.diag(np.tile(0.3 * spread, len(counts))), frames=30.0, transitions=1.0)
@@ -99,7 +99,7 @@ def _coupled(data: Sequences, phases: Array, counts: Sequence[int], prior: Prior
     pull, near = np.exp(-(lead**2) / 8), np.abs(lead).ravel() <= _LEAD
     start = normalised(np.outer(*map(_edge, counts)).ravel() * near)
     tables = *map(_onward, counts), normalised(pull.T), normalised(pull)
-    model, _ = CoupledHMM(start[None], *chains, *(table[None] for table in tables)).improved(data, prior)
+    model, _ = CoupledHMM(start[None], chains[0], chains[1], *(table[None] for table in tables)).improved(data, prior)
 
     posteriors = model.smooth(data).posteriors[0].swapaxes(0, 1).reshape(-1, FRAMES, *counts)
     end = np.outer(*map(_edge, counts)).ravel()[::-1]

@@ -22,7 +22,7 @@ STRIDE = 2
 LAGS = np.array([0, 2, 6, 14])
 """Steps back to the positions that a hand's displacements are measured between."""
 
-DWELL = 3.0  # steps of a cue that a state lasts, when the hands move at their usual speed
+DWELL = 3.4  # steps of a cue that a state lasts, when the hands move at their usual speed
 BRIEF = 1.5  # or as few as this, where that is needed to give a short gesture eight states
 BORROWED = 10.0  # steps' worth of the variance of all states in each
 FLOOR = 0.05  # share of the background's variance that every state gets

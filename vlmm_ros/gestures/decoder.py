@@ -14,12 +14,12 @@ import numpy as np
 from vlmm_ros.arrays import Array
 from vlmm_ros.gestures.cues import STRIDE, Cues
 
-ENTRY = 8.0  # nats a hand that a gesture must gain to be proposed
+ENTRY = 7.0  # nats a hand that a gesture must gain to be proposed
 STAY = 0.1  # nats a hand for each step spent in the same state, so that no pose is held for ever
-SKIP = 3.0  # nats a hand for passing over a state
+SKIP = 2.5  # nats a hand for passing over a state
 ASTRAY = 60.0  # nats a hand for ending nowhere near where the gesture should
 TRIED = 3  # gestures that may be tried for that in one step
-SETTLE = 2  # steps after its end before a match is final
+SETTLE = 1  # steps after its end before a match is final
 ABSENT = 20  # steps that a hand may be hidden before the gestures that need it are given up
 
 _PAD = 2  # cells before each chain's states: one that stays empty, so that nothing skips in, and the entrance

@@ -79,7 +79,7 @@ def _check_limits(labelled: Sequence[Trajectory]) -> None:
         if len(each.times) and (seconds := each.times[-1] - each.times[0]) > LONGEST:
             raise InputError(
                 f"example {each.sequence} of {each.label} lasts {seconds:.0f} s, and the limit is {LONGEST:.0f} s; "
-                "give each repetition its own `sequence`, with `t` in seconds, or leave out the label to teach only motion"
+                "give each repetition its own `sequence`, or leave out the label to teach only motion"
             )
 
 

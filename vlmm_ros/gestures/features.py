@@ -107,7 +107,7 @@ def shape(path: Array) -> Array:
 
 
 def _spaced(velocities: Array, missing: Array) -> Array:
-    """Steps spaced by a blend of time and distance, so that a pose held for long counts little more than a brief one."""
+    """Steps spaced by a blend of time and distance, so that a long pause counts little more than a brief one."""
     pace = (velocities * velocities).sum((1, 2)) ** 0.3 + _TINY
     pace = np.maximum(pace, pace.mean() * missing.all(1))  # a hidden hand went farther than the straight line
     travelled = pace.cumsum()

@@ -13,7 +13,7 @@ from vlmm_ros.gestures.vocabulary import Vocabulary
 
 BEFORE, AFTER = 8, 6  # steps of a path around a match that are judged with it: a cue lags, and misses a gentle end
 OVERLAP = 3  # steps of a cue that two performances may share
-SWUNG = 1.7  # nats a hand that swings must gain, for each step of their path, before they are judged
+SWUNG = 1.9  # nats a hand that swings must gain, for each step of their path, before they are judged
 STILL_SWUNG = 0.3  # and that prolong a wave
 LAPSE = 7  # steps of a cue between two runs of swings that still belong to one wave
 

@@ -85,7 +85,7 @@ class Repertoire:
         """`fits` of one-handed movements made by the hands `sides`, or of their mirror images where those may count."""
         fits = self.fits(movements)
         allowed = self._may_mirror[list(sides)]
-        if len(rows := np.flatnonzero(allowed.any(1))):
+        if rows := np.flatnonzero(allowed.any(1)).tolist():
             images = self.fits([movements[row] * mirror for row in rows])
             fits[rows] = np.maximum(fits[rows], np.where(allowed[rows], images, -np.inf))
         return fits

@@ -45,15 +45,12 @@ class TrainingReport:
             lines.append(f"Cross-validated accuracy: {100 * self.accuracy:.0f} % of {len(self.trials)} examples")
         confused = [f"{label} taken for {best} ({count})" for (label, best), count in self.confusions.most_common()]
         odd = [
-            f"{trial.sequence or 'an example'} of {trial.label} looks like {trial.best if trial.accepted else 'none of these'}"
-            for trial in self.odd
+            f"{sequence or 'an example'} of {label} looks like {best if accepted else 'none of these'}"
+            for sequence, label, best, accepted in self.odd
         ]
-        return (
-            lines
-            + _listed("Confused", confused)
-            + _listed("Odd examples", odd)
-            + _listed("Warnings", list(self.warnings))
-        )
+        for title, items in ("Confused", confused), ("Odd examples", odd), ("Warnings", list(self.warnings)):
+            lines += _listed(title, items)
+        return lines
 
 
 def _listed(title: str, items: list[str]) -> list[str]:

@@ -47,7 +47,8 @@ class Spotter:
             raise
 
     def _start(self, epoch: int | None) -> None:
-        self._epoch, self._silent_until = epoch, -math.inf
+        self._epoch = epoch
+        self._silent_until: float = -math.inf
         self._pairing = Pairing(self._vocabulary.space)
         self._pairs: list[Pair] = []
         self._performers: list[Performer] = []

@@ -73,7 +73,7 @@ class Vocabulary:
 
 
 def probabilities(fits: Array, thresholds: Array, sharpness: float) -> Array:
-    """(S, labels), from such fits. What a row lacks of 1 is "none of these", which scores the best label's threshold."""
+    """(S, labels), from such fits. The rest is "none of these", which scores the best label's threshold."""
     return softmax(sharpness * np.column_stack([fits, thresholds[fits.argmax(1)]]))[:, :-1]
 
 

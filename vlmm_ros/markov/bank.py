@@ -91,7 +91,7 @@ class Bank:
     def _forward(self, values: Array, background: Gaussians, weight: float) -> Array:
         sequences, frames, chains, dimensions = values.shape
         bound = LOG_RANGE / (frames * chains)
-        evidence = np.ones(())
+        evidence: Array = np.ones(())
         for outputs, emits, points in zip(self.outputs, self.emits, values.transpose(2, 1, 0, 3), strict=True):
             points = points.reshape(-1, dimensions)
             logs = weight * (outputs.log_density(points) - background.log_density(points)).T
