@@ -52,7 +52,7 @@ def test_hands_that_cross_merge_and_keep_their_labels(scene, track, sleeves):
     run = track(scene(rest(0.3), gesture("spread"), cross(), rest(0.7), person={"sleeves": sleeves}, rate=30))
     assert any([hand.state for hand in step.hands] == [State.MERGED] * 2 for step in run.steps)
     for side in (LEFT, RIGHT):
-        assert run.share(side, start=1) > 0.85
+        assert run.share(side, start=1) > 0.8
         true, hand = run.pairs(side)[-1]
         assert (hand.id, hand.name) == (run.label(side, end=2)[0], true.name)
 

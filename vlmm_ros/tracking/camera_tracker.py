@@ -80,8 +80,8 @@ class CameraTracker:
         # A side has one hand, so a track that is not continued by what is now seen there makes way for it.
         displaced = {find.known.id for find, _, _ in sighted if find.known}
         ids = tracker.observe([sighting for _, sighting, _ in sighted])
-        for id_ in displaced.difference(ids):
-            tracker.end(id_)
+        for ended in displaced.difference(ids):
+            tracker.end(ended)
 
         for (find, _, reading), id_ in zip(sighted, ids, strict=True):
             if id_ is None:
@@ -145,7 +145,7 @@ def _glimpses(hands: Sequence[Hand], camera: Camera) -> dict[int, Glimpse]:
 
 def _shift(hands: Sequence[Hand], camera: Camera, turn: Array) -> Array:
     """(3,) how far a turn of the camera has moved the hands in its own frame."""
-    now = sum(hand.position for hand in hands) / np.float64(len(hands))
+    now = np.mean([hand.position for hand in hands], axis=0)
     pixel, distance = camera.project(now)
     earlier = carried(np.linalg.inv(turn), complex(*pixel))
     before = camera.lift(earlier.real, earlier.imag, max(float(distance), NEAREST))

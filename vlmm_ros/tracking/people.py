@@ -48,7 +48,7 @@ class People:
         return [hand for person in self._people for hand in person.hands if hand]
 
     def search(self, t: float, evidence: Array | None, glimpses: Mapping[int, Glimpse]) -> list[Find]:
-        """Everyone's arms, the surest first. `glimpses` has every live track; `evidence` is None if all is as it was."""
+        """Everyone's arms, the surest first. `glimpses` has every live track; no `evidence` means no change."""
         previous, self._t = self._t, t
         if heads := self._segmenter.faces.heads:
             self._match(heads)

@@ -24,7 +24,7 @@ class Background:
     """A running mean of the picture, which follows the camera's turning, exposure and white balance."""
 
     def __init__(self, bgr: Array) -> None:
-        self._mean = bgr.astype(np.float32)  # not clipped, so that what a bright spell whitens is remembered
+        self._mean: Array = bgr.astype(np.float32)  # not clipped, so it remembers what a bright spell whitens
         self._tone = cv2.mean(bgr)
         self._planes: Array | None = None  # the mean in log-YUV, until it changes
         self._edges, self._age = np.zeros((2, *bgr.shape[:2]), np.uint8)

@@ -46,10 +46,10 @@ class Egomotion:
         points = np.array(np.divmod(self._landmarks[voters], luma.shape[1])[::-1], np.float32).T.copy()
         # Brightness is matched first, since optical flow would take a change of exposure for motion.
         levelled = cv2.addWeighted(luma, 1, luma, 0, cv2.mean(self._reference)[0] - cv2.mean(luma)[0])
-        moved, found, _ = cv2.calcOpticalFlowPyrLK(
+        moved, status, _ = cv2.calcOpticalFlowPyrLK(
             self._reference, levelled, points, None, winSize=(_BLOCK, _BLOCK), maxLevel=2, criteria=(3, 8, 0.03)
         )
-        found = found.ravel() > 0
+        found = np.flatnonzero(status)
         homography = _fit_turn(points[found], (moved - points)[found], lens)
         self._refer_to(luma)
         return homography

@@ -1,7 +1,7 @@
 """Finds upright faces, which give the size, the colour and the sides of a person.
 
-Nothing here is trained. A head is an oval of edges (as in Birchfield's head tracker), unlike its surroundings in
-colour, with eyes and a mouth darker than the cheeks and nose (as in Sinha's ratio template).
+Nothing here is trained. A head is an oval of edges, unlike its surroundings in colour, with eyes and a mouth darker
+than the cheeks and nose.
 """
 
 import math
@@ -23,9 +23,9 @@ _STEP = 1.22  # between the sizes that are tried
 _WIDEST = 0.5  # of the picture's shorter side
 _SHORTLIST = 24
 _RIM = 9  # pixels from a face's centre to the edge of what is examined
-_MIDDLE = slice(_RIM - 3, _RIM + 4)
+_MIDDLE = slice(_RIM - 3, _RIM + 4)  # from brow to chin, and from cheek to cheek
 _EDGE_NOISE, _SHADE_NOISE = 120.0, 4.0  # squared levels below which a gradient or a pattern means little
-_COLOUR_SPREAD = np.float32([35, 16, 16])  # levels of Y, U and V within one face
+_COLOUR_SPREAD = np.array([35, 16, 16], np.float32)  # levels of Y, U and V within one face
 
 # Everything below is drawn in face widths, about the tip of the nose.
 _Y, _X = np.mgrid[-_RIM : _RIM + 1, -_RIM : _RIM + 1] / WIDTH
@@ -101,7 +101,8 @@ def _consensus(best: Face, candidates: Sequence[Face], scores: Array) -> Face:
     u, v, width, _ = np.transpose(candidates)
     same = np.hypot(u - best.u, v - best.v) < 0.3 * np.maximum(width, best.width)
     weights = np.exp(scores[same]) * width[same]
-    return Face(*np.average(np.c_[u, v, width][same], 0, weights).tolist(), float(scores[same].max()))
+    mean_u, mean_v, mean_width = np.average(np.c_[u, v, width][same], 0, weights).tolist()
+    return Face(mean_u, mean_v, mean_width, float(scores[same].max()))
 
 
 def _likely_places(image: Array) -> list[tuple[int, int, float]]:
@@ -121,7 +122,7 @@ def _likely_places(image: Array) -> list[tuple[int, int, float]]:
     peaks = np.flatnonzero(
         (score > 1.0) & (score == cv2.dilate(score, np.ones((3, 3)))) & (cv2.blur(skin, (5, 5)) > 100)
     )
-    return [(*divmod(peak, luma.shape[1]), score.item(peak)) for peak in peaks.tolist()]
+    return [(peak // luma.shape[1], peak % luma.shape[1], score.item(peak)) for peak in peaks.tolist()]
 
 
 def _examine(patches: Array) -> Array:

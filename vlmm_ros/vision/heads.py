@@ -25,6 +25,7 @@ WHOLE, CHEEKS = (0.65, 1.15), (0.35, 0.45)
 _SOON, _OFTEN, _SELDOM = 0.245, 1.49, 3.99  # seconds between searches: at first, while in doubt, and when sure
 _LIFE, _LONGEST_LIFE = 5.0, 30.0  # seconds that a head lasts unconfirmed for each time it was found, and at most
 _DISTANT = 10.2  # pixels across; a smaller face is looked for in a larger copy of the picture
+_SMALL = 13.0  # beside a face that is smaller than this, there may be distant ones
 _ZOOM = 1.5
 _PATCH = -0.7 - 1j, 0.7 + 1.1j  # the corners of what is followed, in face widths
 _SKIN, _MOVING = 60, 50  # mean levels at which a face is still skin, and at which it lies on a moving arm
@@ -96,10 +97,8 @@ class Heads:
             and (t < head.found_at + head.life or head.is_near(hands, 1.0))
         ]
         known, faces = set(self.heads), find_faces(yuv, skin, narrowest=_DISTANT)
-        narrowest = min(
-            (head.width for head in known), default=0.0 if not faces or faces[0].score < LIKELY else math.inf
-        )
-        if narrowest < 1.2 * _DISTANT:
+        widths = [head.width for head in known] + [face.width for face in faces if face.score >= LIKELY]
+        if min(widths, default=0.0) < _SMALL:
             faces = sorted(faces + self._look_closer(picture), key=lambda face: -face.score)
         for face in faces:
             self._take(Head(complex(face.u, face.v), face.width, face.score, t), moving)
@@ -127,6 +126,6 @@ class Heads:
         # A doubtful face is believed only for want of a better one, and never on what may be a fist.
         needed = min(_SURE, max((head.score for head in self.heads), default=0.0) + 0.3)
         if mean_about(moving, found.place, 1.5 * found.width) > _MOVING:
-            needed = _CERTAIN if self.heads or found.width < 1.2 * _DISTANT else LIKELY
+            needed = _CERTAIN if self.heads or found.width < _SMALL else LIKELY
         if found.score >= needed:
             self.heads = [*(head for head in self.heads if head.score >= _SURE), found]
