@@ -16,7 +16,7 @@ _BEFORE = (-1, -2, -4, -7, -11, -16, -22)  # steps before the last sighting, at 
 _PARTNER_BEFORE, _PARTNER_SINCE = 0.6, 1.5  # the weight of the partner's path, before and since that sighting
 _GROWTH = 0.6  # the power of its span by which a displacement grows
 _PRESENT = 0.5  # the weight of the paths' difference, beside the search's distance
-_TEMPERATURE = 0.16  # a context whose distance exceeds the best by this share has 1/e of its vote
+_SHARPNESS = 8  # the power of its distance by which a context's vote falls
 _RIDGE = 0.1  # of the regression among the voters, relative to their spread
 _PLACE = 0.5  # the weight in it of where the hand is
 _SAME_PLACE = 3.0  # a voter further off than this many mismatches did the same thing elsewhere
@@ -131,7 +131,7 @@ def _shares(distances: Array, residuals: Array) -> tuple[Array, Array]:
     distances = distances + _PRESENT * np.sqrt(np.fmax(residuals**2, 0.0).sum(axis=1))
     least = distances.min(axis=1, keepdims=True)
     least[np.isinf(least)] = 0.0
-    shares = np.exp((least - distances) / (_TEMPERATURE * least + _TINY))
+    shares = ((least + _TINY) / (distances + _TINY)) ** _SHARPNESS
     return (shares / (shares.sum(axis=1, keepdims=True) + _TINY))[..., None], least[:, 0]
 
 
