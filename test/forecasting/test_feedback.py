@@ -3,6 +3,10 @@
 import numpy as np
 import pytest
 
+from vlmm_ros.gestures.forecasting import Forecaster
+from vlmm_ros.tracking.tracker import Tracker
+from vlmm_ros.tracking.types import Detections, State
+
 TIMES = np.arange(260) / 30
 
 
@@ -60,4 +64,21 @@ def test_the_score_on_two_people_in_one_workspace_does_not_drop(motion):
         np.mean(ids[starts - 1] == ids[starts + 29]) for ids in (motion.ids(truth, hidden, on) for on in (True, False))
     ]
     assert kept[0] >= 0.9 > 0.7 > kept[1]
-    assert motion.run(people[0], hidden).errors[hidden].mean() < 0.12  # holding still gives 0.27
+    assert motion.run(people[0], hidden).errors[hidden].mean() < 0.12
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_flicker_clutter_and_uneven_stamps_never_break_the_loop(motion, seed):
+    rng = np.random.default_rng(seed)
+    tracker, forecaster, forecasts = Tracker(), Forecaster(), None
+    times = np.cumsum(rng.choice([0.01, 0.033, 0.3, -0.2, 5.0], 150, p=[0.1, 0.83, 0.04, 0.02, 0.01]))
+    truth = np.concatenate([motion.eights(times), orbit(times)], axis=1)
+    visible = np.repeat(rng.random((19, 4)) < 0.6, 8, axis=0)[:150] & (rng.random((150, 4)) < 0.9)
+    for t, positions, seen in zip(times, truth, visible, strict=True):
+        positions = np.r_[positions[seen], rng.normal(size=(rng.poisson(0.1), 3))]
+        if hands := tracker.update(Detections(t, positions), forecasts):
+            forecasts = forecaster.update(hands)
+            reported = [tuple(hand.position) for hand in hands.hands if hand.state is State.SEEN]
+            assert sorted(reported) == sorted(map(tuple, positions))
+            assert [each.id for each in forecasts.forecasts] == [hand.id for hand in hands.hands]
+            assert all(np.isfinite(each.positions.sum() + each.covariances.sum()) for each in forecasts.forecasts)

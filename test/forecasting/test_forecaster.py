@@ -33,6 +33,11 @@ def test_the_cameras_rate_does_not_matter(motion, rate, jitter, dropped):
     assert motion.run(motion.eights(times - 1.8e9)[:, :1], hidden, times).errors[hidden].mean() < 0.02
 
 
+def test_a_hand_that_is_seen_on_every_other_frame_is_still_followed(motion):
+    times = np.r_[0, TIMES[1:120] + 0.02]  # between the forecaster's steps
+    assert motion.run(motion.eights(times)[:, :1], np.s_[1::2], times).errors[61::2].mean() < 0.05
+
+
 def test_a_straight_line_is_continued_and_not_pulled_back(motion):
     truth = (TIMES[:70, None] * [0.4, 0.1, 0] + [0, 0, 2])[:, None]
     assert motion.run(truth, np.s_[45:]).errors[-1] < 0.06

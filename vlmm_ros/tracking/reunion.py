@@ -43,6 +43,8 @@ class Reunions:
         """`linked`, the track of each of the positions (M, D), with rivals exchanged where that is likelier."""
         if not 1 < len(tracks) <= _MOST_TRACKS:
             return linked
+        if now.previous >= self._due:
+            self._hidden, self._arrivals, self._due = {}, {}, math.inf
         self._habits.record(now.previous, tracks.values())
         if self._due == math.inf:
             self._audit.keep_only(tracks.keys())
@@ -61,8 +63,6 @@ class Reunions:
             heirs = self._likeliest(rivals, {id_: positions[row] for id_, row in rows.items()}, now.t)
             self._exchange(rivals, heirs)
             linked = [heirs.get(each.id, each) if each else None for each in linked]
-        if now.t >= self._due:
-            self._hidden, self._arrivals, self._due = {}, {}, math.inf
         return linked
 
     def _likeliest(self, rivals: list[Track], seen: Mapping[int, Array], t: float) -> dict[int, Track]:

@@ -47,6 +47,7 @@ class Forecaster:
         self._followers: dict[int, Follower] = {}
         self._plans: dict[int, Plan] = {}
         self._partners: dict[int, int] = {}
+        self._unsampled: set[int] = set()
         self._steps, self._t = 0, 0.0
 
     def update(self, hands: Hands) -> Forecasts:
@@ -54,12 +55,27 @@ class Forecaster:
         usable = tuple(hand for hand in hands.hands if math.hypot(*hand.position.tolist()) < FARTHEST)
         if usable and (stream := (hands.epoch, len(usable[0].position))) != self._stream:
             self._reset(stream)
-        for id_ in self._followers.keys() - {hand.id for hand in usable}:
+        live = {hand.id for hand in usable}
+        self._unsampled &= live
+        for id_ in self._followers.keys() - live:
             del self._followers[id_]
             self._plans.pop(id_, None)
-        for sample in self._resampler.update(hands._replace(hands=usable)):
+        samples = self._resampler.update(hands._replace(hands=usable))
+        if samples:
+            self._rescue(samples[-1], usable)
+        for sample in samples:
             self._follow(sample)
         return Forecasts(hands.t, hands.epoch, tuple(self._forecast(hand, hands.t) for hand in usable))
+
+    def _rescue(self, sample: Sample, hands: tuple[Hand, ...]) -> None:
+        """A lone sighting between two steps gives no sample. If a hand has only such, take them to the last step."""
+        for hand in hands:
+            if hand.id in sample.positions:
+                self._unsampled.discard(hand.id)
+            elif hand.state is State.SEEN:
+                if hand.id in self._unsampled:
+                    sample.positions[hand.id] = hand.position
+                self._unsampled.add(hand.id)
 
     def _follow(self, sample: Sample) -> None:
         new = sorted(sample.positions.keys() - self._followers.keys())
