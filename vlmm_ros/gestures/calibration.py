@@ -10,11 +10,11 @@ from vlmm_ros.gestures.repertoire import Repertoire
 from vlmm_ros.gestures.vocabulary import probabilities
 
 USUAL = 0.8  # the fit that is expected of a gesture whose only example cannot be held out
-KEPT, ALLOWANCE = 0.45, 0.3  # a performance must reach this share of its gesture's usual fit, less this much
-ALONE = 0.35  # and this share more if its gesture is the only one, with no rivals to explain other movements
+KEPT, ALLOWANCE = 0.42, 0.33  # a performance must reach this share of its gesture's usual fit, less this much
+ALONE = 0.4  # and this share more if its gesture is the only one, with no rivals to explain other movements
 DECOYS = 100
-CLEAR = 0.35  # and it must beat nineteen decoys in twenty by this much,
-ROOM = 0.3  # unless that leaves less than this below the usual fit
+CLEAR = 0.45  # and it must beat nineteen decoys in twenty by this much,
+ROOM = 0.1  # unless that leaves less than this below the usual fit
 SHARPNESS = 10.0  # log odds for each unit of fit, before any example has been held out
 
 

@@ -19,6 +19,7 @@ STAY = 0.1  # nats a hand for each step spent in the same state, so that no pose
 SKIP = 2.5  # nats a hand for passing over a state
 ASTRAY = 60.0  # nats a hand for ending nowhere near where the gesture should
 TRIED = 3  # gestures that may be tried for that in one step
+WAITING = 1.2  # nats a step by which a gesture under way must pull ahead, to hold back one that has ended
 SETTLE = 1  # steps after its end before a match is final
 ABSENT = 20  # steps that a hand may be hidden before the gestures that need it are given up
 
@@ -128,7 +129,9 @@ class Decoder:
 
     def _settled(self, best: complex) -> Match | None:
         """The oldest match in the best explanation so far, which may be a gesture that is still under way."""
-        first = self._reading_before(int(best.imag)) if best.real > self._score else self._readings[-1]
+        first: _Reading | None = self._readings[-1]
+        if best.real > self._score + WAITING * (self.step - self._readings[-1].match.end):
+            first = self._reading_before(int(best.imag))
         while first and first.earlier:
             first = first.earlier
         if first is None or self.step - first.match.end < SETTLE:

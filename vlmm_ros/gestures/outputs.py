@@ -9,9 +9,9 @@ from vlmm_ros.markov import moments
 from vlmm_ros.markov.gaussians import Gaussians
 
 BORROWED = 6.0  # frames' worth of borrowed covariance in each state, which has about eight frames of its own
-OWN = 0.3  # share of it that comes from the same gesture; the rest is the diagonal of all gestures'
+OWN = 0.2  # share of it that comes from the same gesture; the rest is the diagonal of all gestures'
 FLOOR = 0.01  # share of the spread of all shapes that every state gets, even if the examples were identical
-SIZE = 0.04  # variance of the factor by which a larger or faster performance scales a state's mean
+SIZE = 0.03  # variance of the factor by which a larger or faster performance scales a state's mean
 LEAST = 0.1  # and that states have on average at least: one teacher varies less than those who come after
 
 
