@@ -15,6 +15,7 @@ _SPREAD = 0.4  # by which a hand may miss its forecast
 _WIDEST = 0.3  # that the forecast's own radius may add for a hand in view
 _TRUST_TIME = 0.3  # seconds in which a hidden hand loses its claim on faint evidence
 _MEETING, _PASSING_SPEED = 0.9, 1.5  # hands this near, each closing sideways this fast, are passing each other
+_OVERLAP = 0.6  # passing hands this near may have the same pixels
 _PASSING_TIME = 0.355  # seconds for which they are carried by their momentum
 _STALLED = 1.5  # how much further apart momentum may put them than they are seen to be
 _CROSSED, _CROSSED_TIME = 1.2, 1.49  # sleeved hands crossed by this much for so many seconds are misnamed
@@ -65,7 +66,8 @@ class Person:
         passing = self._passing(t, previous, glimpses)
         if passing:
             expected = [each._replace(place=place) for each, place in zip(expected, passing, strict=True)]
-        arms = find_arms(evidence, self.width, self.head.place if self.head else None, expected, bool(passing))
+        overlapping = bool(passing) and abs(passing[0] - passing[1]) < _OVERLAP * self.width
+        arms = find_arms(evidence, self.width, self.head.place if self.head else None, expected, overlapping)
         if self.head is None:
             return self._one_to_a_blob(arms, evidence[..., 0])
         return [arm or self._on_face(self.head, each) for arm, each in zip(arms, expected, strict=True)]
