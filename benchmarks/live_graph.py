@@ -1,6 +1,6 @@
 """Latency and CPU of the live graph on VGA at 30 Hz, beside a bare rclpy subscriber to the same images.
 
-Run it on a quiet machine, in a shell that has sourced scripts/env.sh. It prints its figures as JSON.
+It needs a quiet machine and a shell that has sourced scripts/env.sh, and prints its figures as JSON for run.py.
 Each latency runs from an image's stamp to a callback in another process: on that image for the bare subscriber,
 and on the `hands` that answer it for the graph. The nodes tune malloc for images, so the bare subscriber is
 also timed with that tuning. All three are timed in turn, so that they share no core.
@@ -29,7 +29,7 @@ from vlmm_ros.msg import HandArray
 from vlmm_ros.nodes.main import reuse_image_memory
 from vlmm_ros.nodes.transport import private_environment
 from vlmm_ros.simulation.camera import Camera
-from vlmm_ros.simulation.scripts import DEMO_GESTURES, demo_scene, teaching_examples
+from vlmm_ros.simulation.scripts import demo_scene, teaching_examples
 
 RATE = 30
 DOMAIN = 69
@@ -75,7 +75,7 @@ def graph(model):
     arguments = ["--ros-args", "-p", f"model:={model}", "--log-level", "error"]
     nodes = {name: subprocess.Popen([folder / name, *arguments]) for name in NODES}
     try:
-        yield {name: node.pid for name, node in nodes.items()}
+        yield [node.pid for node in nodes.values()]
         if dead := [name for name, node in nodes.items() if node.poll() is not None]:
             raise SystemExit(f"{', '.join(dead)} did not last the run")
     finally:
@@ -104,23 +104,22 @@ def play(camera, publishers, frames):
 
 def measure(camera, publishers, frames, kind, topic, pids=None, tuned=False):
     with listener(kind, topic, tuned, len(frames)) as (own_pid, arrivals, count):
-        pids = pids or {"subscriber": own_pid}
+        pids = pids or [own_pid]
         if not any(count.value for _ in play(camera, publishers, frames[:1] * PATIENCE)):
             raise SystemExit(f"nothing came on {topic}")
         list(play(camera, publishers, frames[:1] * WARM_UP))
         time.sleep(1 / RATE)
-        before = {name: cpu_seconds(pid) for name, pid in pids.items()}
+        before = sum(map(cpu_seconds, pids))
         stamps = list(play(camera, publishers, frames))
-        cores = {name: (cpu_seconds(pid) - before[name]) * RATE / len(frames) for name, pid in pids.items()}
+        cores = (sum(map(cpu_seconds, pids)) - before) * RATE / len(frames)
         time.sleep(0.5)
         arrived = dict(zip(arrivals[::2], arrivals[1::2], strict=True))
     latencies = [(arrived[stamp] - stamp) / 1e6 for stamp in stamps if stamp in arrived]
     return {
-        "median_ms": round(median(latencies), 2),
-        "p95_ms": round(quantiles(latencies, n=20)[-1], 2),
-        "frames_lost": len(stamps) - len(latencies),
-        "cores": round(sum(cores.values()), 3),
-        "cores_by_process": {name: round(share, 3) for name, share in cores.items()},
+        "Median, ms": median(latencies),
+        "95 %, ms": quantiles(latencies, n=20)[-1],
+        "Frames lost": len(stamps) - len(latencies),
+        "Cores": cores,
     }
 
 
@@ -146,12 +145,8 @@ def main():
         with graph(model) as pids:
             live = measure(camera, publishers, frames, HandArray, "hands", pids)
     camera.destroy_node()
-    settings = {"frames": len(frames), "depth": options.depth, "gestures": len(DEMO_GESTURES)}
-    figures = {"bare": bare, "bare_tuned": tuned, "graph": live}
-    added = {
-        f"ms_over_{name}": round(live["median_ms"] - figures[name]["median_ms"], 2) for name in ("bare", "bare_tuned")
-    }
-    print(json.dumps(settings | figures | added, indent=2))
+    figures = {"Bare subscriber": bare, "Bare subscriber, malloc tuned as ours": tuned, "`hands` of the graph": live}
+    print(json.dumps(figures, indent=2))
 
 
 if __name__ == "__main__":

@@ -42,11 +42,13 @@ def hmmlearn_restarts(inputs: Inputs) -> dict[str, float]:
 
     sequences, states, iterations = inputs["sequences"], int(inputs["states"]), int(inputs["iterations"])
     points, rng = np.vstack(sequences), np.random.default_rng(0)
+    kind = str(inputs["kind"])
+    spread = np.tile(np.cov(points.T), (states, 1, 1)) if kind == "full" else np.tile(points.var(0), (states, 1))
     began = time.process_time()
     for _ in range(int(inputs["restarts"])):
-        model = GaussianHMM(states, "full", n_iter=iterations, tol=-np.inf, init_params="st", implementation="scaling")
+        model = GaussianHMM(states, kind, n_iter=iterations, tol=-np.inf, init_params="st", implementation="scaling")
         model.n_features = points.shape[1]
-        model.means_, model.covars_ = rng.choice(points, states), np.tile(np.cov(points.T), (states, 1, 1))
+        model.means_, model.covars_ = rng.choice(points, states), spread
         model.fit(points, [len(sequence) for sequence in sequences])
     return {"seconds": time.process_time() - began}
 

@@ -50,11 +50,12 @@ def restarts(bench: Bench) -> Iterator[Row]:
             steps = em.train(CoupledHMM.of(*chains), batch, prior, iterations, tolerance=-np.inf).steps
             assert (steps == iterations).all(), "the work must be equal"
 
-        peer = bench.peer(
-            "series", "hmmlearn_restarts", sequences=sequences, states=states**2, restarts=count, iterations=iterations
-        )
         work = f"Coupled HMM, {count} restarts, {states} + {states} states, 5 x {frames} frames"
-        yield _row(work, seconds_each(fit, [states] * 4), "hmmlearn", peer, 15)
+        ours = seconds_each(fit, [states] * 4)
+        same = {"sequences": sequences, "states": states**2, "restarts": count, "iterations": iterations}
+        for kind, target in ("full", 15), ("diag", None):  # ours are full, for each hand
+            peer = bench.peer("series", "hmmlearn_restarts", kind=kind, **same)
+            yield _row(work, ours, f"hmmlearn, `{kind}` covariances", peer, target)
 
 
 def spotting(bench: Bench) -> Iterator[Row]:

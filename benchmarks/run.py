@@ -1,9 +1,11 @@
 """Times the product beside its peers, and prints a Markdown table for each group. `make bench` runs it."""
 
 import argparse
+import json
 import os
+import sys
 import tempfile
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import chain
 from pathlib import Path
 
@@ -14,12 +16,25 @@ use_one_thread()
 import budgets  # noqa: E402
 import commands  # noqa: E402
 import races  # noqa: E402
-from measure import Bench, Row  # noqa: E402
+from measure import HERE, Bench, Row, output_of  # noqa: E402
+
+
+CORES = os.sched_getaffinity(0)
+
+
+def live(bench: Bench) -> Iterator[Row]:
+    """The nodes are processes of their own, so they may use every core."""
+    script = [sys.executable, HERE / "live_graph.py"]
+    figures = json.loads(output_of(script, cwd=bench.scratch, preexec_fn=lambda: os.sched_setaffinity(0, CORES)))
+    for name, row in figures.items():
+        yield {"Listener": name, **row}
+
 
 GROUPS = (
     (races.tracker, races.restarts, races.spotting, races.classifying, races.automaton, races.linking),
     (budgets.training, budgets.day),
     (commands.commands,),
+    (live,),
 )
 NAMES = [measure.__name__ for group in GROUPS for measure in group]
 SLOW = ("day",)
@@ -41,7 +56,7 @@ def main() -> None:
     options = parser.parse_args()
 
     # One core for this process and all that it starts, since MediaPipe heeds no variable.
-    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
+    os.sched_setaffinity(0, [max(CORES)])
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(options.peers.absolute(), Path(scratch), options.video)
         for group in GROUPS:
