@@ -22,6 +22,7 @@ STRIDE = 2
 LAGS = np.array([0, 2, 6, 14])
 """Steps back to the positions that a hand's displacements are measured between."""
 
+POWER = 0.55  # by which displacements are compressed
 DWELL = 3.4  # steps of a cue that a state lasts, when the hands move at their usual speed
 BRIEF = 1.5  # or as few as this, where that is needed to give a short gesture eight states
 BORROWED = 10.0  # steps' worth of the variance of all states in each
@@ -31,6 +32,7 @@ SCALE = 6.0  # independent numbers that one hand's features are worth
 BONUS = 0.5  # nats a step in a gesture's favour: a proposal costs little, and a miss is final
 WORST = -8.0  # nats that one hand can lose in one step
 STILL = 0.15  # share of the usual speed below which a hand gives no evidence for a gesture
+BRISK = 1.5  # and above which it gives no more
 AGAINST = 0.3  # weight that a still hand's evidence against a gesture keeps
 
 
@@ -65,7 +67,7 @@ class Cues:
         """(M,) log likelihood ratios of the last step of a (T, 2, D) path, weighted by how briskly each hand moves."""
         moves = _displacements(path.take(self._rows, axis=0))
         ratios = np.maximum(self.weights @ _terms(_features(moves))[..., None], WORST)[..., 0]
-        briskness = np.fmin(np.fmax(_speed(moves) / self.speed - STILL, 0.0), 1.5)[:, None] ** 0.5
+        briskness = np.fmin(np.fmax(_speed(moves) / self.speed - STILL, 0.0), BRISK)[:, None] ** 0.5
         weighted = np.minimum(ratios * briskness, ratios * np.maximum(briskness, AGAINST))
         return weighted[0] + weighted[1]
 
@@ -143,7 +145,7 @@ def _speed(moves: Array) -> Array:
 
 
 def _features(moves: Array) -> Array:
-    return features.compressed(moves, 0.55).reshape(*moves.shape[:-2], -1)
+    return features.compressed(moves, POWER).reshape(*moves.shape[:-2], -1)
 
 
 def _terms(values: Array) -> Array:

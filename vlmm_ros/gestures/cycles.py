@@ -11,7 +11,7 @@ _STROKES = range(4, 23)  # steps that one stroke may last: from 0.7 to 4 swings 
 _OPPOSED = 0.55  # how nearly each stroke must undo the one before, as a correlation
 _SHARE = 0.25  # of the way that the hands travel, the least that the swings must make up
 _ROUND = 0.65  # width over length above which strokes make laps: those are counted, unless an example holds several
-_LAPS = 2.75
+_LAPS = 2.75  # that many
 _EXCERPT = 0.7 * RATE  # steps that three strokes may last; of a slower wave, two are enough
 
 

@@ -14,6 +14,7 @@ from vlmm_ros.markov.bank import Bank
 from vlmm_ros.markov.gaussians import Gaussians
 
 FOLDS = 5
+"""With five examples of a gesture, each is held out alone."""
 
 
 class Learned(NamedTuple):
@@ -32,6 +33,7 @@ def background_of(lessons: Sequence[Lesson]) -> Gaussians:
 
 
 def learn(lesson: Lesson, background: Gaussians) -> Learned:
+    """Train the lesson's VLMM or coupled HMM."""
     movements = [clip.movement for clip in lesson.clips]
     shapes = np.array([features.shape(each) for each in movements])
     chains = train_chains(shapes, state_counts(movements), background.covariances[0].diagonal())

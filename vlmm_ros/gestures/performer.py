@@ -15,6 +15,8 @@ BEFORE, AFTER = 8, 6  # steps of a path around a match that are judged with it: 
 OVERLAP = 3  # steps of a cue that two performances may share
 SWUNG = 1.9  # nats a hand that swings must gain, for each step of their path, before they are judged
 STILL_SWUNG = 0.3  # and that prolong a wave
+RETRY = 2  # steps of a cue before swings that were turned down are judged again
+MOST_HIDDEN = 2 / 3  # share of a gesture for which a hand may be unseen
 LAPSE = 7  # steps of a cue between two runs of swings that still belong to one wave
 
 
@@ -104,7 +106,7 @@ class Performer:
             strength < SWUNG
             or templates[leader.cue].label != label
             or self._claimed(match)
-            or match.end < self._rejected + 2
+            or match.end < self._rejected + RETRY
         ):
             return None
         if (found := self._judged(match)) and found.label == label:
@@ -122,15 +124,17 @@ class Performer:
         return float(template.astray(journey))
 
     def _claimed(self, match: Match) -> bool:
+        """Whether the match is part of a wave that has been announced."""
         return match.start < self._claim.end - OVERLAP
 
     def _judged(self, match: Match) -> Sighted | None:
+        """The gesture in the matched stretch, if the vocabulary is sure enough of one."""
         template, hands = self._vocabulary.cues.templates[match.cue], self._columns(match.cue)
         first = max(self._row(match.start) - (BEFORE if template.whole else STRIDE + 1), 0)
         rows = slice(first, min(self._row(match.end) + AFTER + 1, self._filled))
         span = features.active(self._path[rows][:, hands])
         movement, times = self._path[rows][span], self._times[rows][span]
-        if np.isnan(movement[:, hands, 0]).mean(0).max() > 2 / 3:
+        if np.isnan(movement[:, hands, 0]).mean(0).max() > MOST_HIDDEN:
             return None
         self._vocabulary.space.require_depth([self._path[: self._filled]])
         label, confidence = self._vocabulary.judge(movement, hands, template.whole)
@@ -148,6 +152,7 @@ class Performer:
         return Sighted(start, end, template.label, confidence, self._ids(self._columns(leader.cue)), progress)
 
     def _row(self, step: int) -> int:
+        """Of the path, for a step of the decoder."""
         return self._filled - 1 - STRIDE * (self._decoder.step - step)
 
     def _columns(self, cue: int) -> list[int]:
