@@ -29,6 +29,8 @@ class SpottingParameters(Parameters):
 class Spotter:
     """Announces the gestures of a vocabulary that take `hands` hands."""
 
+    _silent_until: float
+
     def __init__(self, vocabulary: Vocabulary, hands: int, parameters: SpottingParameters) -> None:
         self._vocabulary, self._hands, self._parameters = vocabulary, hands, parameters
         self._resampler = Resampler(RATE)
@@ -48,7 +50,7 @@ class Spotter:
 
     def _start(self, epoch: int | None) -> None:
         self._epoch = epoch
-        self._silent_until: float = -math.inf
+        self._silent_until = -math.inf
         self._pairing = Pairing(self._vocabulary.space)
         self._pairs: list[Pair] = []
         self._performers: list[Performer] = []
