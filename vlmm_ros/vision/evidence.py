@@ -55,7 +55,7 @@ class Segmenter:
         self.skin, self._motion, self._changed, self._on_arms, self._people = np.zeros((5, *bgr.shape[:2]), np.uint8)
         self._bgr, self._yuv = bgr, colour.log_yuv(bgr)
         self._before = self._yuv[0]  # at the last evidence
-        self._cells = self._odds = colour.cells(self._yuv)
+        self._cells, self._odds = colour.cells(self._yuv), np.zeros_like(self.skin)
         self._colour, self._background, self._egomotion = SkinColour(model), Background(bgr), Egomotion(self._yuv[0])
         self._t = self._learned_at = -math.inf
 

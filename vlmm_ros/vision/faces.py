@@ -13,12 +13,8 @@ import numpy as np
 
 from vlmm_ros.arrays import Array
 
-WIDTH = 8
-"""Pixels across a face where it is examined, and so across the smallest that is found."""
-
-LEAST_SCORE = 3.0
-"""Faces score from here to about 5.5; furniture and hands seldom reach it."""
-
+_WIDTH = 8  # pixels across a face where it is examined, and so across the smallest that is found
+_LEAST_SCORE = 3.0  # faces score from here to about 5.5; furniture and hands sometimes pass it, and seldom 4
 _STEP = 1.22  # between the sizes that are tried
 _WIDEST = 0.5  # of the picture's shorter side
 _SHORTLIST = 24
@@ -28,7 +24,7 @@ _EDGE_NOISE, _SHADE_NOISE = 120.0, 4.0  # squared levels below which a gradient 
 _COLOUR_SPREAD = np.array([35, 16, 16], np.float32)  # levels of Y, U and V within one face
 
 # Everything below is drawn in face widths, about the tip of the nose.
-_Y, _X = np.mgrid[-_RIM : _RIM + 1, -_RIM : _RIM + 1] / WIDTH
+_Y, _X = np.mgrid[-_RIM : _RIM + 1, -_RIM : _RIM + 1] / _WIDTH
 _OVAL = np.hypot(_X / 0.5, (_Y + 0.12) / 0.68)
 _BEARING = np.degrees(np.arctan2(_X, -(_Y + 0.12)))
 _NORMAL = np.exp(2j * np.arctan2((_Y + 0.12) / 0.68**2, _X / 0.5**2))  # doubled angles ignore an edge's sign
@@ -69,15 +65,15 @@ class Face(NamedTuple):
     score: float
 
 
-def find_faces(yuv: Array, skin: Array, narrowest: float = WIDTH, widest: float = math.inf) -> list[Face]:
+def find_faces(yuv: Array, skin: Array, narrowest: float = _WIDTH, widest: float = math.inf) -> list[Face]:
     """The faces in (3, H, W) planes, best first. `skin` (H, W) uint8 is each pixel's probability of being skin."""
-    image, (height, width), scale = cv2.merge([*yuv, skin]), skin.shape, narrowest / WIDTH
+    image, (height, width), scale = cv2.merge([*yuv, skin]), skin.shape, narrowest / _WIDTH
     shortlist = []
-    while WIDTH * scale <= min(_WIDEST * height, _WIDEST * width, widest):
+    while _WIDTH * scale <= min(_WIDEST * height, _WIDEST * width, widest):
         image = cv2.resize(image, (round(width / scale), round(height / scale)))
         padded = cv2.copyMakeBorder(image, _RIM, _RIM, _RIM, _RIM, cv2.BORDER_REPLICATE)
         for row, column, rough in _likely_places(image):
-            face = Face((column + 0.5) * scale - 0.5, (row + 0.5) * scale - 0.5, WIDTH * scale, rough)
+            face = Face((column + 0.5) * scale - 0.5, (row + 0.5) * scale - 0.5, _WIDTH * scale, rough)
             shortlist.append((face, padded[row : row + len(_X), column : column + len(_X)]))
         scale *= _STEP
     if not shortlist:
@@ -87,7 +83,7 @@ def find_faces(yuv: Array, skin: Array, narrowest: float = WIDTH, widest: float 
     scores = _examine(np.stack(patches)) - [3 * max(face.v / height - 0.55, 0) for face in candidates]
     faces: list[Face] = []
     for index in np.argsort(-scores):
-        if scores[index] >= LEAST_SCORE and not any(_overlap(candidates[index], other) for other in faces):
+        if scores[index] >= _LEAST_SCORE and not any(_overlap(candidates[index], other) for other in faces):
             faces.append(_consensus(candidates[index], candidates, scores))
     return faces
 
@@ -106,7 +102,7 @@ def _consensus(best: Face, candidates: Sequence[Face], scores: Array) -> Face:
 
 
 def _likely_places(image: Array) -> list[tuple[int, int, float]]:
-    """The row, column and rough score of what may be faces `WIDTH` across, from a few filters."""
+    """The row, column and rough score of what may be faces `_WIDTH` across, from a few filters."""
     luma, _, redness, skin = cv2.split(image)
     shade = luma.astype(np.float32)
     variance = cv2.blur(shade * shade, _SHADING.shape) - cv2.blur(shade, _SHADING.shape) ** 2
