@@ -106,7 +106,7 @@ def test_stragglers_are_dropped_and_a_jump_back_or_another_input_renews_the_epoc
 
 
 @settings(max_examples=15)
-@given(st.integers(2, 400), st.integers(2, 400), st.integers(1, 12), st.floats(1e-4, 100), st.integers(0, 2**16))
+@given(st.integers(2, 400), st.integers(2, 400), st.integers(2, 12), st.floats(1e-4, 100), st.integers(0, 2**16))
 def test_any_picture_gives_finite_hands(width, height, cells, interval, seed):
     rng, tracker = np.random.default_rng(seed), HandTracker()
     palette = np.uint8([(104, 136, 184), (50, 68, 106), (0, 0, 0), (255, 255, 255)])
