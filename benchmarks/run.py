@@ -18,7 +18,6 @@ import commands  # noqa: E402
 import races  # noqa: E402
 from measure import HERE, Bench, Row, output_of  # noqa: E402
 
-
 CORES = os.sched_getaffinity(0)
 
 
