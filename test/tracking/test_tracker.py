@@ -143,6 +143,19 @@ def test_any_numbers_give_finite_hands_with_distinct_ids(frames):
             assert all(np.isfinite([*hand.position, *hand.velocity, hand.radius]).all() for hand in hands.hands)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_hands_that_flicker_as_they_return_each_keep_one_track(seed):
+    rng, tracker, forecasts = np.random.default_rng(seed), Tracker(), None
+    for frame in range(400):
+        positions = rng.normal(0, 0.05, (4, 2)) + circle(frame, 0.1 * np.eye(4, 2))
+        positions = positions[rng.random(4) < (0.4 if frame % 25 > 8 else 0.02)]
+        hands = tracker.update(Detections(frame / 30, positions), forecasts)
+        paths = [forecast(hands.t, [hand.position] * 2).forecasts[0]._replace(id=hand.id) for hand in hands.hands]
+        forecasts = Forecasts(hands.t, 0, tuple(paths))
+        reported = [tuple(hand.position) for hand in hands.hands if hand.state is State.SEEN]
+        assert sorted(reported) == sorted(map(tuple, positions))
+
+
 def test_sightings_carry_what_the_camera_knows_and_respect_the_cap():
     tracker, ellipse = Tracker(least_reach=0.35), Ellipse(1, 2, 3, 4, 0)
     sightings = [Sighting(np.array([x, 0.0]), 1e-4 * np.eye(2), ellipse, Range.HELD, may_start=x > 0) for x in range(4)]

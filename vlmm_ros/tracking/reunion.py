@@ -95,7 +95,7 @@ class Reunions:
     def _exchange(self, rivals: list[Track], heirs: Mapping[int, Track]) -> None:
         """Hand each trail to its heir. A rival that is left with none goes back into hiding."""
         # A trail that starts at this frame has nothing to hand over yet.
-        under_way = [each for each in rivals if each.seen_at > self._hidden[each.id].seen_at]
+        under_way = [each for each in rivals if each.id in heirs and each.seen_at > self._hidden[each.id].seen_at]
         sources = self._hidden | {heirs[each.id].id: replace(each) for each in under_way}
         for each in rivals:
             source = sources[each.id]
@@ -103,4 +103,4 @@ class Reunions:
             each.seen_at, each.sighted_at = source.seen_at, source.sighted_at
         since = min(began for _, began in self._arrivals.values()) - SECOND_LOOK
         self._habits.relabel({id_: heir.id for id_, heir in heirs.items()}, since)
-        self._arrivals = {heirs[id_].id: self._arrivals[id_] for id_ in heirs}
+        self._arrivals = {heirs[id_].id if id_ in heirs else id_: each for id_, each in self._arrivals.items()}
