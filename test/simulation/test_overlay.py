@@ -37,8 +37,10 @@ def test_a_predicted_trail_has_gaps_and_a_seen_one_has_none():
 
 
 @pytest.mark.parametrize(("mirrored", "u"), [(False, 210), (True, 110)])
-def test_a_forecast_is_drawn_inside_its_uncertainty(mirrored, u):
-    image = Overlay(mirrored).draw(BLACK, hands(0), downward())
+def test_the_forecast_of_a_hidden_hand_is_drawn_inside_its_uncertainty(mirrored, u):
+    seen = Overlay(mirrored).draw(BLACK, hands(0), downward())
+    assert seen[200, u].max() > 150 > seen[215, u].max() == 0
+    image = Overlay(mirrored).draw(BLACK, hands(0, state=State.PREDICTED), downward())
     assert image[200, u].max() > 150 > image[215, u].max() > 0
     assert not image[235, u].any()
 
@@ -46,7 +48,7 @@ def test_a_forecast_is_drawn_inside_its_uncertainty(mirrored, u):
 def test_a_forecast_of_another_epoch_is_left_out_and_a_wild_one_is_survived():
     plain = Overlay().draw(BLACK, hands(0))
     assert np.array_equal(Overlay().draw(BLACK, hands(0), downward(epoch=1)), plain)
-    assert Overlay().draw(BLACK, hands(0), downward(variance=1e30))[5, 5].any()
+    assert Overlay().draw(BLACK, hands(0, state=State.PREDICTED), downward(variance=1e30))[5, 5].any()
 
 
 def test_the_mask_tints_and_a_gesture_stays_for_a_while():

@@ -28,8 +28,8 @@ Colour = tuple[int, ...]
 
 
 class Overlay:
-    """Call `draw` once a frame. A seen trail is a line, a predicted one is dots, and a forecast is a white-cored line
-    inside its shaded 90 % region. `mirrored` is the tracker's parameter of that name."""
+    """Call `draw` once a frame. A seen trail is a line, a predicted one is dots, and a forecast is a white-cored line,
+    inside its shaded 90 % region while the hand is hidden. `mirrored` is the tracker's parameter of that name."""
 
     def __init__(self, mirrored: bool = False) -> None:
         self._mirrored = mirrored
@@ -56,8 +56,7 @@ class Overlay:
                 cv2.resize(mask, frame.picture.size, interpolation=cv2.INTER_NEAREST),
             )
         if forecasts is not None and forecasts.epoch == hands.epoch:
-            live = {hand.id for hand in hands.hands}
-            _draw_forecasts(sheet, [each for each in forecasts.forecasts if each.id in live], hands.t)
+            _draw_forecasts(sheet, forecasts, hands)
         for hand in hands.hands:
             for seen, positions in self._trails.stretches(hand.id):
                 (sheet.line if seen else sheet.dots)(np.array(positions), _bgr(hand.id))
@@ -118,19 +117,26 @@ def _bgr(id_: int) -> Colour:
     return colour_of(id_)[::-1]
 
 
-def _draw_forecasts(sheet: _Sheet, forecasts: list[Forecast], t: float) -> None:
-    ahead = [(each, steps) for each in forecasts if len(steps := np.flatnonzero(each.times >= t))]
-    shaded = sheet.image.copy()
-    for forecast, steps in ahead:
-        # The hull of each two successive ellipses, so that the region is one tube along the path.
-        marks = steps[np.linspace(0, len(steps) - 1, _REGIONS).astype(int)]
-        rims = [sheet.outline(sheet.region(forecast.positions[i], forecast.covariances[i])) for i in marks]
-        for pair in pairwise(rims):
-            cv2.fillConvexPoly(shaded, cv2.convexHull(np.concatenate(pair)), _bgr(forecast.id))
-    cv2.addWeighted(shaded, 0.2, sheet.image, 0.8, 0, sheet.image)
-    for forecast, steps in ahead:
+def _draw_forecasts(sheet: _Sheet, forecasts: Forecasts, hands: Hands) -> None:
+    states = {hand.id: hand.state for hand in hands.hands}
+    for forecast in forecasts.forecasts:
+        steps = np.flatnonzero(forecast.times >= hands.t)
+        if forecast.id not in states or not len(steps):
+            continue
+        if states[forecast.id] is State.PREDICTED:  # a second's region for every hand would cover the picture
+            _shade_region(sheet, forecast, steps)
         sheet.line(forecast.positions[steps], _bgr(forecast.id), weight=1.5)
         sheet.line(forecast.positions[steps], _WHITE, weight=0.51)
+
+
+def _shade_region(sheet: _Sheet, forecast: Forecast, steps: Array) -> None:
+    """The hull of each two successive ellipses, so that the region is one tube along the path."""
+    marks = steps[np.linspace(0, len(steps) - 1, _REGIONS).astype(int)]
+    rims = [sheet.outline(sheet.region(forecast.positions[i], forecast.covariances[i])) for i in marks]
+    shaded = sheet.image.copy()
+    for pair in pairwise(rims):
+        cv2.fillConvexPoly(shaded, cv2.convexHull(np.concatenate(pair)), _bgr(forecast.id))
+    cv2.addWeighted(shaded, 0.2, sheet.image, 0.8, 0, sheet.image)
 
 
 def _draw_hand(sheet: _Sheet, hand: Hand) -> None:
