@@ -40,6 +40,6 @@ def _radius(total: Length, squares: Length) -> Length:
 
 
 def fuse(mean: Array, covariance: Array, other_mean: Array, other_covariance: Array) -> tuple[Array, Array]:
-    """The mean (D,) and covariance (D, D) that two independent estimates give together."""
-    gain = covariance @ np.linalg.pinv(covariance + other_covariance, hermitian=True)
+    """The mean (D,) and covariance (D, D) of two independent estimates together. The other is not singular."""
+    gain = covariance @ np.linalg.inv(covariance + other_covariance)
     return mean + gain @ (other_mean - mean), covariance - gain @ covariance
