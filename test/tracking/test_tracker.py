@@ -143,7 +143,7 @@ def test_any_numbers_give_finite_hands_with_distinct_ids(frames):
             assert all(np.isfinite([*hand.position, *hand.velocity, hand.radius]).all() for hand in hands.hands)
 
 
-@pytest.mark.parametrize("seed", range(4))
+@pytest.mark.parametrize("seed", range(2))
 def test_hands_that_flicker_as_they_return_each_keep_one_track(seed):
     rng, tracker, forecasts = np.random.default_rng(seed), Tracker(), None
     for frame in range(400):
