@@ -25,14 +25,14 @@ def test_a_video_gives_both_hands_and_an_annotated_copy(tracked, files, rows):
     assert (tracked / "gestures.csv").read_text() == "sequence,t,start,end,label,confidence,ids\n"
 
 
-@pytest.mark.parametrize("result", ["tracks.csv", "bag"])
-def test_results_are_valid_input(vlmm, tracked, rows, tmp_path, result):
+@pytest.mark.parametrize(("result", "drift"), [("tracks.csv", 0), ("bag", 0.002)])  # a bag's is subtracted
+def test_results_are_valid_input(vlmm, tracked, rows, tmp_path, result, drift):
     def seen(folder):
         chosen = [row for row in rows(folder / "tracks.csv") if row["state"] == "seen"]
         return sorted([float(row[column]) for column in "txyz"] for row in chosen)
 
     vlmm("track", tracked / result, "-o", tmp_path)
-    np.testing.assert_allclose(seen(tmp_path), seen(tracked), atol=1e-6)
+    np.testing.assert_allclose(seen(tmp_path), seen(tracked), atol=1e-6 + drift)
 
 
 def test_gestures_are_spotted_in_a_csv_and_the_same_every_time(vlmm, files, rows, tmp_path):

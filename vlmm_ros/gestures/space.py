@@ -97,7 +97,7 @@ class Space:
                 )
         if hands.drift is None and not self.plane:
             return hands
-        return hands._replace(hands=tuple(self._adopted(hand, hands.drift) for hand in hands.hands))
+        return hands._replace(hands=tuple(self._adopted(hand, hands.steadied(hand)) for hand in hands.hands))
 
     def require_depth(self, paths: Sequence[Array]) -> None:
         """Refuse movements that all keep one z, if the gestures were taught with depth."""
@@ -105,8 +105,7 @@ class Space:
         if self.deep and moving and all(np.nanmin(heights) == np.nanmax(heights) for heights in moving):
             raise InputError(_NEEDS_DEPTH)
 
-    def _adopted(self, hand: Hand, drift: Array | None) -> Hand:
-        position = hand.position if drift is None else hand.position - drift
+    def _adopted(self, hand: Hand, position: Array) -> Hand:
         if hand.ellipse and self.plane and position[2] > 0:
             position = position * (self.plane / position[2])
         return hand._replace(position=position)

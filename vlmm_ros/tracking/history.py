@@ -40,7 +40,7 @@ def spans(frames: Array, tracks: Array, count: int) -> tuple[Array, Array]:
 
 
 def gather(stream: Iterable[Hands]) -> Iterator[Trajectory]:
-    """The seen positions of each epoch that has any. A track is called by the name that it bore longest."""
+    """The seen positions, steadied, of each epoch that has any. A track is called by the name that it bore longest."""
     for _, epoch in groupby(stream, lambda hands: hands.epoch):
         times, rows = array("d"), array("d")
         names: dict[int, Counter[str]] = defaultdict(Counter)
@@ -49,7 +49,7 @@ def gather(stream: Iterable[Hands]) -> Iterator[Trajectory]:
             for hand in hands.hands:
                 if hand.state is State.SEEN:
                     names[hand.id][hand.name] += 1
-                    rows.extend((frame, hand.id, *hand.position.tolist()))
+                    rows.extend((frame, hand.id, *hands.steadied(hand).tolist()))
         if names:
             table = np.array(rows).reshape(sum(counts.total() for counts in names.values()), -1)
             ids, tracks = np.unique(table[:, 1].astype(int), return_inverse=True)

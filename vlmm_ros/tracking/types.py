@@ -80,6 +80,10 @@ class Hands(NamedTuple):
     frame_id: str = ""
     drift: Array | None = None  # (D,) how far the camera's turning has shifted the hands; None is zero
 
+    def steadied(self, hand: Hand) -> Array:
+        """(D,) a hand's position less the drift, which holds still while the camera pans past it."""
+        return hand.position if self.drift is None else hand.position - self.drift
+
 
 class Forecast(NamedTuple):
     """Where one hand is expected to be."""

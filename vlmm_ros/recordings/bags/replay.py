@@ -136,12 +136,11 @@ def _detections(bag: Bag, choice: Choice, fixed_frame: str, warnings: _Warnings)
     epochs: dict[int, int] = {}
 
     def identified(message: Message) -> Detections:
-        t, epoch, hands, frame_id, drift = read_hands(message)
+        t, epoch, hands, frame_id, _ = frame = read_hands(message)
         run = epochs.setdefault(epoch, len(epochs))  # an id means another hand in each epoch
-        rows = [hand.position if hand.state is State.SEEN else np.full(3, np.nan) for hand in hands]
-        positions = np.reshape(rows, (-1, 3)) - (0.0 if drift is None else drift)
+        rows = [frame.steadied(hand) if hand.state is State.SEEN else np.full(3, np.nan) for hand in hands]
         identities = tuple(f"{run}:{hand.id}" if run else str(hand.id) for hand in hands)
-        return Detections(t, positions, identities, tuple(hand.name for hand in hands), frame_id)
+        return Detections(t, np.reshape(rows, (-1, 3)), identities, tuple(hand.name for hand in hands), frame_id)
 
     read = identified if choice.source.kind == HANDS else read_detections
     for detections in _handled(bag, {choice.source: lambda message: [read(message)]}, warnings):
