@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from vlmm_ros.errors import InputError
 from vlmm_ros.recordings import tables
-from vlmm_ros.recordings.trajectories import MAX_HANDS, TrajectoryFile, read_trajectories
+from vlmm_ros.recordings.trajectories import TrajectoryFile, read_trajectories
+from vlmm_ros.tracking.roster import MAX_TRACKS
 
 HEADER = "sequence,label,t,hand,x,y"
 ROWS = [
@@ -81,9 +82,10 @@ def test_files_as_people_save_them_read_alike(saved, text):
         (CLEAN.replace("a,wave,1.0", "A,wave,1.0"), "only in letter case"),
         (CLEAN.replace("wave,1.0", "push,1.0"), "line 6, column label"),
         ("t,x,y\n0,1,1\n0,2,2", "no `hand` column"),
-        ("t,x,y\n" + "0,1,1\n" * (MAX_HANDS + 1), "the limit is 100"),
-        ("t,hand,x,y\n" + "".join(f"{n},{n},1,1\n" for n in range(MAX_HANDS + 1)), "the limit is 100"),
-        ("t,id,x,y\n" + "".join(f"{n},{n},1,1\n" for n in range(MAX_HANDS + 1)), "names no hand"),
+        ("t,x,y\n" + "0,1,1\n" * (MAX_TRACKS + 1), "the limit is 1000"),
+        ("t,hand,x,y\n" + "".join(f"{n},{n},1,1\n" for n in range(MAX_TRACKS + 1)), "the limit is 1000"),
+        ("t,id,x,y\n" + "".join(f"{n},{n},1,1\n" for n in range(30)), "names no hand"),
+        ("t,x,y\n" + "".join(f"{33 * n},1,1\n" for n in range(30)), "33 apart, and times must be in seconds"),
     ],
 )
 def test_a_bad_file_is_refused_with_its_cause(saved, text, message):

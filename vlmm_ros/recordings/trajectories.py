@@ -10,10 +10,14 @@ from vlmm_ros.arrays import Array
 from vlmm_ros.errors import InputError
 from vlmm_ros.recordings.tables import Table, Text, read_table
 from vlmm_ros.tracking.history import arrange, spans
+from vlmm_ros.tracking.roster import MAX_TRACKS
 from vlmm_ros.tracking.types import Detections, State, Trajectory
 
-MAX_HANDS = 100
-"""Limit on the hands of one frame."""
+LONGEST_STEP = 5.0
+"""Seconds that frames may usually lie apart. Beyond it, the times are surely in a smaller unit."""
+
+ENOUGH_ROWS = 20
+"""To judge a whole column by."""
 
 SIDES = ("left", "right")
 
@@ -105,6 +109,8 @@ class TrajectoryFile:
 
     def _sequence(self, name: str, rows: Array) -> Sequence:
         times, frames = np.unique(self._times[rows], return_inverse=True)
+        if len(times) > ENOUGH_ROWS and (step := np.median(np.diff(times))) > LONGEST_STEP:
+            raise self.table.error(rows[1], "t", f"frames lie {step:g} apart, and times must be in seconds")
         kept = ~np.isnan(self._positions[rows, 0])
         if self._identities is None:
             rows, frames = rows[kept], frames[kept]
@@ -127,7 +133,7 @@ class TrajectoryFile:
         )
         first, last = (np.sort(ends) for ends in sequence.lives())
         self._check_crowd(name, np.arange(1, len(first) + 1) - np.searchsorted(last, first))
-        if len(rows) > MAX_HANDS and len(identities) == len(rows):
+        if len(identities) == len(rows) and len(times) > ENOUGH_ROWS:
             raise self.table.error(rows[0], self._key, "no value repeats, so it names no hand; rename that column")
         return sequence
 
@@ -153,8 +159,10 @@ class TrajectoryFile:
         return tuple(names)
 
     def _check_crowd(self, name: str, hands_at_once: Array) -> None:
-        if (most := hands_at_once.max(initial=0)) > MAX_HANDS:
-            raise InputError(f"{self.table.path}: sequence {name!r} has {most} hands at once; the limit is {MAX_HANDS}")
+        if (most := hands_at_once.max(initial=0)) > MAX_TRACKS:
+            raise InputError(
+                f"{self.table.path}: sequence {name!r} has {most} hands at once; the limit is {MAX_TRACKS}"
+            )
 
 
 def read_trajectories(path: Path) -> list[Trajectory]:
