@@ -20,9 +20,12 @@ def mediapipe(inputs: Inputs) -> dict[str, float]:
     images = [np.ascontiguousarray(image[..., ::-1]) for image in inputs["images"]]
     with Hands(model_complexity=0, max_num_hands=2) as hands:
         hands.process(images[0])
-        began = time.process_time()
-        found = [len(hands.process(image).multi_hand_landmarks or ()) for image in images]
-        return {"seconds": (time.process_time() - began) / len(images), "hands found a frame": float(np.mean(found))}
+        passes = []
+        for _ in range(int(inputs["passes"])):
+            began = time.process_time()
+            found = [len(hands.process(image).multi_hand_landmarks or ()) for image in images]
+            passes.append(time.process_time() - began)
+    return {"seconds": min(passes) / len(images), "hands found a frame": float(np.mean(found))}
 
 
 def norfair(inputs: Inputs) -> dict[str, float]:
@@ -48,6 +51,7 @@ def hmmlearn_restarts(inputs: Inputs) -> dict[str, float]:
     for _ in range(int(inputs["restarts"])):
         model = GaussianHMM(states, kind, n_iter=iterations, tol=-np.inf, init_params="st", implementation="scaling")
         model.n_features = points.shape[1]
+        model.covars_prior = spread / 100  # its default lets a full covariance go singular
         model.means_, model.covars_ = rng.choice(points, states), spread
         model.fit(points, [len(sequence) for sequence in sequences])
     return {"seconds": time.process_time() - began}

@@ -25,15 +25,17 @@ from vlmm_ros.tracking.tracker import Tracker
 from vlmm_ros.vision.frame import Frame, Picture
 
 SEED = 8101
+PASSES = 3  # over a few seconds of video; each side is given its best, which leaves out late imports
 
 
 def tracker(bench: Bench) -> Iterator[Row]:
     for size in (640, 480), (1920, 1080):
         images = inputs.images(size, 180, bench.video)
         frames = [Frame(number / inputs.RATE, Picture(image)) for number, image in enumerate(images)]
-        peer, name = bench.peer("vision", "mediapipe", images=images), "{} x {}".format(*size)
-        yield _row(f"Tracker, {name} frame", seconds_each(HandTracker().update, frames), "MediaPipe Hands", peer, 10)
-        everything = seconds_each(Pipeline(_taught(20, flat=True)[1]).update, frames)
+        peer, name = bench.peer("vision", "mediapipe", images=images, passes=PASSES), "{} x {}".format(*size)
+        tracking = min(seconds_each(HandTracker().update, frames) for _ in range(PASSES))
+        yield _row(f"Tracker, {name} frame", tracking, "MediaPipe Hands", peer, 10)
+        everything = min(seconds_each(Pipeline(_taught(20, flat=True)[1]).update, frames) for _ in range(PASSES))
         yield _row(f"Tracker, forecasts and 20 gestures, {name} frame", everything, "MediaPipe Hands", peer, 5)
 
 
