@@ -51,7 +51,9 @@ def hmmlearn_restarts(inputs: Inputs) -> dict[str, float]:
     for _ in range(int(inputs["restarts"])):
         model = GaussianHMM(states, kind, n_iter=iterations, tol=-np.inf, init_params="st", implementation="scaling")
         model.n_features = points.shape[1]
-        model.covars_prior = spread / 100  # its default lets a full covariance go singular
+        # With its default priors, a state that loses all its frames ends the fit in NaN.
+        model.set_params(covars_prior=spread / 100, covars_weight=7, means_prior=points.mean(0), means_weight=0.01)
+        model.set_params(transmat_prior=1.01, startprob_prior=1.01, random_state=int(rng.integers(2**31)))
         model.means_, model.covars_ = rng.choice(points, states), spread
         model.fit(points, [len(sequence) for sequence in sequences])
     return {"seconds": time.process_time() - began}
