@@ -1,4 +1,4 @@
-"""Array type names, and shape checks for the dataclasses that are read from files."""
+"""The array type, shape checks for the dataclasses that are read from files, and distances."""
 
 from typing import TypeAlias
 
@@ -24,3 +24,9 @@ def require_shapes(owner: object, **shapes: str) -> dict[str, int]:
         if len(shape) != len(axes) or list(shape) != expected:
             raise InputError(f"{type(owner).__name__}.{name} has shape {shape}, which does not fit ({pattern})")
     return lengths
+
+
+def squared_distances(points: Array, others: Array) -> Array:
+    """(N, M) between (N, D) and (M, D) points. Importing scipy's `cdist` would cost more than all our calls."""
+    offsets = points[:, None] - others
+    return np.einsum("nmd,nmd->nm", offsets, offsets)

@@ -18,7 +18,7 @@ from vlmm_ros.markov.gaussians import Gaussians
 LOG_RANGE = 640.0
 """Nats that a whole path may gain or lose. A float64 holds that much, so the recursion needs no scaling."""
 
-WORKING_SIZE = 2**19
+WORKING_SIZE = 2**18
 """Numbers in one array of evidence, beyond which sequences are taken in parts that stay in the cache."""
 
 
@@ -91,16 +91,19 @@ class Bank:
     def _forward(self, values: Array, background: Gaussians, weight: float) -> Array:
         sequences, frames, chains, dimensions = values.shape
         bound = LOG_RANGE / (frames * chains)
-        evidence: Array = np.ones(())
-        for outputs, emits, points in zip(self.outputs, self.emits, values.transpose(2, 1, 0, 3), strict=True):
+        ratios = []  # (G, T, S) for each chain
+        for outputs, points in zip(self.outputs, values.transpose(2, 1, 0, 3), strict=True):
             points = points.reshape(-1, dimensions)
-            logs = weight * (outputs.log_density(points) - background.log_density(points)).T
-            evidence = evidence * np.exp(logs.clip(-bound, bound, out=logs), out=logs)[emits]
-        evidence = evidence.reshape(-1, frames, sequences)
-        paths = self.start[:, None] * evidence[:, 0]
-        for frame in range(1, frames):
-            paths = self._entering @ paths
-            paths *= evidence[:, frame]
+            logs = outputs.log_density(points).T
+            logs -= background.log_density(points).T
+            logs *= weight
+            ratios.append(np.exp(logs.clip(-bound, bound, out=logs), out=logs).reshape(-1, frames, sequences))
+        paths = self.start[:, None].repeat(sequences, axis=1)
+        for frame in range(frames):
+            if frame:
+                paths = self._entering @ paths
+            for ratio, emits in zip(ratios, self.emits, strict=True):  # a frame at a time stays in the cache
+                paths *= ratio[:, frame].take(emits, axis=0)
         return np.log(np.add.reduceat(paths * self.end[:, None], self.firsts).T + np.finfo(float).tiny)
 
     @cached_property

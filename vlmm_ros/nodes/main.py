@@ -25,6 +25,7 @@ def main(name: str) -> None:
     reuse_image_memory()
 
     import rclpy
+    import scipy.optimize  # noqa: F401  The stages import it, and scipy.sparse, on first use, which would drop frames
     from rclpy.signals import SignalHandlerOptions
 
     node_class = getattr(import_module(f"vlmm_ros.nodes.{name}"), f"{name.title().replace('_', '')}Node")

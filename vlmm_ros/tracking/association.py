@@ -4,10 +4,8 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
-from scipy.spatial.distance import cdist
 
-from vlmm_ros.arrays import Array
+from vlmm_ros.arrays import Array, squared_distances
 from vlmm_ros.tracking.scales import Scales
 from vlmm_ros.tracking.track import Moment, Track
 
@@ -22,6 +20,8 @@ def link(tracks: Sequence[Track], positions: Array, now: Moment, scales: Scales,
     """The track that each of the positions (M, D) continues: as many pairs as the gates allow, and the likeliest."""
     linked: list[Track | None] = [None] * len(positions)
     if tracks and linked:
+        from scipy.optimize import linear_sum_assignment  # half a second, which given identities need not pay
+
         costs = _costs(tracks, positions, now, scales, gate)
         rows, columns = linear_sum_assignment(costs)
         for row, column, cost in zip(rows.tolist(), columns.tolist(), costs[rows, columns].tolist(), strict=True):
@@ -34,7 +34,7 @@ def _costs(tracks: Sequence[Track], positions: Array, now: Moment, scales: Scale
     """Negative log likelihoods (N, M). Most tracks were seen a frame ago; they share one cheap, round belief."""
     dimensions, margin, floor = positions.shape[1], scales.reach or math.inf, scales.floor
     state = np.array([(track.position, track.velocity) for track in tracks])
-    squared = cdist(state[:, 0] + now.elapsed * state[:, 1], positions, "sqeuclidean")
+    squared = squared_distances(state[:, 0] + now.elapsed * state[:, 1], positions)
     variance = scales.coasting_variance(now.elapsed) + floor
     costs = (_TAILS + dimensions) / 2 * np.log1p(squared * (dimensions / (_TAILS * variance)))
     costs[squared > (gate * _RADIUS * math.sqrt(variance) + margin) ** 2] = FORBIDDEN

@@ -4,9 +4,8 @@ from collections.abc import Iterable, Set
 from itertools import permutations
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
-from vlmm_ros.arrays import Array
+from vlmm_ros.arrays import Array, squared_distances
 from vlmm_ros.tracking.habits import Habits
 from vlmm_ros.tracking.scales import Scales
 from vlmm_ros.tracking.track import Moment, Track
@@ -37,7 +36,7 @@ class Audit:
     def review(self, linked: list[Track | None], positions: Array, now: Moment) -> list[Track | None]:
         """`linked`, the track of each of the positions (M, D), with any that were exchanged put back."""
         steady = {row: each for row, each in enumerate(linked) if each and each.seen_at == now.just_before}
-        near = np.argwhere(cdist(positions, positions) < _TOUCHING * self._scales.jitter).tolist()
+        near = np.argwhere(squared_distances(positions, positions) < (_TOUCHING * self._scales.jitter) ** 2).tolist()
         pairs = {frozenset((steady[a].id, steady[b].id)) for a, b in near if a < b and a in steady and b in steady}
         for pair in pairs & self._touching:
             self._touched[pair] = self._touched.get(pair, 0.0) + now.elapsed

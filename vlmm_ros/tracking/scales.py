@@ -3,9 +3,8 @@
 import math
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
-from vlmm_ros.arrays import Array
+from vlmm_ros.arrays import Array, squared_distances
 
 _JITTER_MEMORY = 60  # frames over which jitter is averaged
 _REACH_MEMORY = 600.0  # seconds in which an excursion is forgotten
@@ -46,7 +45,7 @@ class Scales:
     def learn_spacing(self, positions: Array) -> None:
         """Hands (N, D) that are in view together show the scale before any has moved."""
         if len(positions) > 1 and not self._least_reach:
-            self._spacing = float(np.median(np.partition(cdist(positions, positions), 1)[:, 1]))
+            self._spacing = float(np.median(np.partition(squared_distances(positions, positions), 1)[:, 1] ** 0.5))
 
     @property
     def floor(self) -> float:
