@@ -39,7 +39,7 @@ def test_raw_pixels_are_not_copied(driver, photo, encoding):
 
 def test_a_small_picture_averages_noise():
     noise = np.random.default_rng(0).integers(0, 256, (540, 960, 3), np.uint8)
-    assert Picture(noise).bgr((106, 60)).std() == pytest.approx(noise.std() / 2, rel=0.05)
+    assert Picture(noise).bgr((160, 90)).std() == pytest.approx(noise.std() / 2, rel=0.05)
 
 
 @pytest.fixture(scope="module")

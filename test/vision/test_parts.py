@@ -74,11 +74,19 @@ def test_hands_that_overlap_share_pixels():
 def test_a_turn_is_measured_and_exposure_is_not_one(scene):
     panning = scene(rest(1), pan=20)
     first, second = (colour.log_yuv(panning.frame(index).picture.bgr((160, 120)))[0] for index in (0, 1))
-    lens, nobody, egomotion = (
-        intrinsics_for((160, 120), panning.camera.intrinsics),
-        np.zeros_like(first),
-        Egomotion(first),
-    )
-    assert egomotion.turn(first - 9, lens, nobody) is None
-    step = carried(egomotion.turn(second, lens, nobody), 80 + 60j) - (80 + 60j)
+    lens, egomotion = intrinsics_for((160, 120), panning.camera.intrinsics), Egomotion(first)
+    assert egomotion.turn(first - 9, lens) is None
+    step = carried(egomotion.turn(second, lens), 80 + 60j) - (80 + 60j)
     assert step == pytest.approx(-lens.fx * panning.camera.rotation(1 / 15)[0, 2], abs=0.15)
+
+
+def test_turns_too_slight_to_report_add_up(scene):
+    first = colour.log_yuv(scene(rest(1)).frame(0).picture.bgr((160, 120)))[0]
+    lens, egomotion, place = intrinsics_for((160, 120)), Egomotion(first), 80 + 60j
+    for step in range(1, 41):
+        crept = cv2.warpAffine(
+            first, np.array([[1, 0, step / 8], [0, 1, 0]]), (160, 120), borderMode=cv2.BORDER_REFLECT
+        )
+        if (turn := egomotion.turn(crept, lens)) is not None:
+            place = carried(turn, place)
+    assert place == pytest.approx(85 + 60j, abs=0.75)

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -27,8 +28,10 @@ _PLANE_VARIANCE = 1e-6  # m^2; an assumed range is exact by definition, but cova
 _RANGE_SPEED, _RANGE_SLACK = 0.5, 0.2  # m/s and m: how a range may have changed since it was measured
 _ARM_REACH = 0.4  # metres; the standard deviation of a range that has long been held
 _INSTANT = 0.01  # seconds over which a velocity is projected
+_NOW_AND_SOON = np.array([[1, 0], [1, _INSTANT]])  # positions, from a position and a velocity
 
 
+@lru_cache(maxsize=4)
 def working_size(size: tuple[int, int]) -> tuple[int, int]:
     """The width and height to which a picture is reduced."""
     scale = math.sqrt(_PIXELS / (size[0] * size[1]))
@@ -66,8 +69,10 @@ class CameraTracker:
         hands = tracker.hands(camera.frame_id)
         if self.segmenter.turn is not None and frame.pose is None and hands.hands:
             self._drift = self._drift + _shift(hands.hands, camera, self.segmenter.turn)
-        scale = frame.picture.size[0] / self._size[0], frame.picture.size[1] / self._size[1]
-        return hands._replace(hands=tuple(_full_size(hand, camera, scale) for hand in hands.hands), drift=self._drift)
+        width, height = frame.picture.size
+        scale = width / self._size[0], height / self._size[1]
+        full_size = tuple([_full_size(hand, camera, scale) for hand in hands.hands])
+        return Hands(hands.t, hands.epoch, full_size, hands.frame_id, self._drift)
 
     def _observe(self, frame: Frame, camera: Camera, tracker: Tracker, finds: list[Find], room: int) -> None:
         """Hand the finds to the tracker, which may start `room` more tracks, and note the ids that they get."""
@@ -133,9 +138,7 @@ def _plausible(last: _Measured | None, t: float) -> tuple[float, float]:
 def _glimpses(hands: Sequence[Hand], camera: Camera) -> dict[int, Glimpse]:
     if not hands:
         return {}
-    pixels, ranges = camera.project(
-        np.array([(hand.position, hand.position + _INSTANT * hand.velocity) for hand in hands])
-    )
+    pixels, ranges = camera.project(_NOW_AND_SOON @ np.array([(hand.position, hand.velocity) for hand in hands]))
     glimpses = {}
     for hand, (now, soon), (distance, _) in zip(hands, pixels.tolist(), ranges.tolist(), strict=True):
         place, radius = complex(*now), hand.radius * camera.intrinsics.fy / max(distance, NEAREST)

@@ -69,7 +69,7 @@ class Person:
         overlapping = bool(passing) and abs(passing[0] - passing[1]) < _OVERLAP * self.width
         arms = find_arms(evidence, self.width, self.head.place if self.head else None, expected, overlapping)
         if self.head is None:
-            return self._one_to_a_blob(arms, evidence[..., 0])
+            return self._one_to_a_blob(arms, evidence[0])
         return [arm or self._on_face(self.head, each) for arm, each in zip(arms, expected, strict=True)]
 
     def _expect(self, hand: Hypothesis, glimpse: Glimpse, previous: float) -> Expectation:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from vlmm_ros.arrays import Array
@@ -128,7 +127,7 @@ class People:
 
 
 def _without(evidence: Array, where: Array | None) -> Array:
-    return evidence if where is None else cv2.bitwise_and(evidence, evidence, mask=~where)
+    return evidence if where is None else evidence & ~where
 
 
 def _is_still_hand(arm: Arm, patch: Patch, head: Head | None, others: Sequence[Arm]) -> bool:

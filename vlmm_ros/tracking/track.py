@@ -1,6 +1,7 @@
 """One hand's state, and where it is expected while it is not seen."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -61,17 +62,18 @@ class Track:
             position, covariance = fuse(position, covariance, sighting.position, sighting.covariance + drift)
         elif sighting:
             covariance = covariance + sighting.covariance
-        hand = Hand(self.id, self.name, State.PREDICTED, position, velocity, covariance, radius_of(covariance))
-        return hand._replace(range=sighting.range, ellipse=sighting.ellipse) if sighting else hand
+        in_camera = (sighting.range, sighting.ellipse) if sighting else ()
+        radius = radius_of(covariance)
+        return Hand(self.id, self.name, State.PREDICTED, position, velocity, covariance, radius, *in_camera)
 
     def _follow(self, t: float) -> tuple[Array, Array, Array] | None:
         forecast = self.forecast
-        if forecast is None or not _is_usable(forecast, len(self.position)) or t > forecast.times[-1]:
+        if forecast is None or not _fits(forecast, len(self.position)) or not (now := _read(forecast, t)):
             return None
-        position, velocity, covariance = read(forecast, t)
-        if forecast.times[0] < self.seen_at:  # a late forecast: the hand has been seen since
-            position = position + self.position - read(forecast, self.seen_at)[0]
-        return position, velocity, covariance
+        if forecast.times[0] >= self.seen_at:
+            return now
+        then = _read(forecast, self.seen_at)  # a late forecast: the hand has been seen since
+        return then and (now[0] + self.position - then[0], now[1], now[2])
 
     def _coast(self, t: float, scales: Scales) -> tuple[Array, Array, Array]:
         unseen = t - self.seen_at
@@ -107,25 +109,25 @@ def move(tracks: Sequence[Track | None], positions: Array, now: Moment, scales: 
         track.position, track.velocity, track.home = positions[row], velocities[row], homes[row]
 
 
-def read(forecast: Forecast, t: float) -> tuple[Array, Array, Array]:
-    """Position (D,), velocity (D,) and covariance (D, D) at `t`, between the steps of a forecast of two or more."""
-    times, positions, covariances = forecast.times, forecast.positions, forecast.covariances
-    after = min(max(int(times.searchsorted(t)), 1), len(times) - 1)
-    span = float(times[after] - times[after - 1])
-    share = max(t - float(times[after - 1]), 0.0) / span
+def _fits(forecast: Forecast, dimensions: int) -> bool:
+    shape = len(forecast.times), dimensions
+    return shape[0] > 1 and forecast.positions.shape == shape and forecast.covariances.shape == (*shape, dimensions)
+
+
+def _read(forecast: Forecast, t: float) -> tuple[Array, Array, Array] | None:
+    """Position (D,), velocity (D,) and covariance (D, D) at `t`, between the steps of a forecast of two or more.
+
+    None if it has expired, or is malformed there: it may come from another process, and must not spoil a track.
+    """
+    times, positions, covariances = forecast.times.tolist(), forecast.positions, forecast.covariances
+    after = bisect_left(times, t, 1, len(times) - 1)
+    span = times[after] - times[after - 1]
+    if not (span > 0 and t <= times[after]):
+        return None
+    share = max(t - times[after - 1], 0.0) / span
     move = positions[after] - positions[after - 1]
     covariance = (1 - share) * covariances[after - 1] + share * covariances[after]
+    numbers = covariance.ravel().tolist()
+    if not math.isfinite(sum(move.tolist() + numbers)) or min(numbers[:: len(move) + 1]) < 0:
+        return None
     return positions[after - 1] + share * move, move / span, covariance
-
-
-def _is_usable(forecast: Forecast, dimensions: int) -> bool:
-    """Forecasts come from another process, so a malformed one must not reach the tracks."""
-    steps = len(forecast.times)
-    return bool(
-        steps > 1
-        and forecast.positions.shape == (steps, dimensions)
-        and forecast.covariances.shape == (steps, dimensions, dimensions)
-        and (forecast.times[1:] > forecast.times[:-1]).all()
-        and math.isfinite(forecast.times[-1] + forecast.positions.sum() + forecast.covariances.sum())
-        and forecast.covariances.diagonal(axis1=1, axis2=2).min() >= 0
-    )

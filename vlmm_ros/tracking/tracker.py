@@ -106,10 +106,10 @@ class Tracker:
         """Take in this frame's sightings, and return the id of each, or None. Earlier ones start tracks first."""
         positions = np.array([each.position for each in sightings], float)
         tracks = [None if each.track is None else self._tracks.get(each.track) for each in sightings]
-        loose = [row for row, track in enumerate(tracks) if track is None]
-        free = [track for track in self._tracks.values() if track not in tracks]
-        for row, track in zip(loose, self._link(free, positions[loose]), strict=True):
-            tracks[row] = track
+        if loose := [row for row, track in enumerate(tracks) if track is None]:
+            free = [track for track in self._tracks.values() if track not in tracks]
+            for row, track in zip(loose, self._link(free, positions[loose]), strict=True):
+                tracks[row] = track
         clear = [None if each.merged else track for each, track in zip(sightings, tracks, strict=True)]
         move(clear, positions, self._now, self._scales)
         for row, each in enumerate(sightings):

@@ -1,5 +1,6 @@
 """Gaussian beliefs about a position."""
 
+import math
 from typing import TypeVar
 
 import numpy as np
@@ -24,8 +25,9 @@ def radius_of(covariance: Array) -> float:
     The squared distance is taken as a scaled chi-square of the same mean and variance (Satterthwaite), whose cube root
     is nearly normal (Wilson and Hilferty).
     """
-    total = float(covariance.trace())
-    return _radius(total, float(np.vdot(covariance, covariance))) if total > _NOTHING else 0.0
+    numbers = covariance.ravel().tolist()
+    total = sum(numbers[:: len(covariance) + 1])
+    return _radius(total, math.hypot(*numbers) ** 2) if total > _NOTHING else 0.0
 
 
 def radii_of(covariances: Array) -> Array:

@@ -12,7 +12,7 @@ import cv2
 import numpy as np
 
 from vlmm_ros.arrays import Array
-from vlmm_ros.vision.pairing import Options, best_pair
+from vlmm_ros.vision.pairing import Options, are_clear, best_pair
 from vlmm_ros.vision.posture import CELLS, HEADINGS, strain
 
 _PALM = 0.7  # the side of the square over which evidence is averaged
@@ -64,7 +64,7 @@ def find_arms(
 ) -> list[Arm | None]:
     """The arm on the left of the picture and that on the right, of a person whose face is `width` pixels across.
 
-    `evidence` (H, W, 2) uint8 is the probability of skin, and the detail on that skin. Without a `nose`, the order of
+    `evidence` (2, H, W) uint8 is the probability of skin, and the detail on that skin. Without a `nose`, the order of
     the two means nothing. `passing` says that the hands are about to overlap.
     """
     cover, own = _palms(evidence, width)
@@ -88,8 +88,7 @@ def find_arms(
         costs = (turning + _RAISED_WITHOUT_HEAD * HEADINGS.imag)[..., None]
     else:
         column, row = int((nose.real + 0.5) / width * CELLS), int((nose.imag + 0.5) / width * CELLS)
-        shade = cv2.ellipse(np.ones_like(cover), (column, row), (CELLS - 1, CELLS + 1), 0, 0, 360, (_OVER_HEAD,), -1)
-        rays = _rays(cover * shade, rows, columns, _OFF_PICTURE)
+        rays = _rays(cover * _shade(cover.shape, column, row), rows, columns, _OFF_PICTURE)
         costs, on_head = strain(rows - row, columns - column, bare=rays[2])
         costs += (turning + _RAISED * HEADINGS.imag).astype(np.float32)[..., None]
         totals -= (_ON_FACE + _BORN_ON_FACE * novelties) * on_head
@@ -97,29 +96,53 @@ def find_arms(
     scores = _FOREARM * palms * forearms - _BEYOND * (_NOT_BEHIND @ (rays[1] + rays[2])) - costs  # (2, headings, N)
     totals += scores.max(axis=1)
 
-    options = []
-    for score, total, novelty in zip(scores, totals, novelties, strict=True):
-        kept = (-total).argsort()[: min(np.count_nonzero(total > 0), _SHORTLIST)]
-        best = score.take(kept, axis=1).argmax(axis=0)
-        options.append(
-            Options(places[kept], HEADINGS[best], total[kept], own[kept], forearms[best, kept], novelty[kept])
-        )
-    chosen = best_pair(options[0], options[1], passing)
-    return [None if i is None else _arm(each, i, width) for i, each in zip(chosen, options, strict=True)]
+    return _Candidates(places, own, forearms, scores, totals, novelties).best(width, passing)
 
 
-def _arm(options: Options, i: int, width: float) -> Arm:
-    place, heading, score, _, forearm, _ = (each.item(i) for each in options)
-    return Arm(place * width, heading, width, score, forearm)
+class _Candidates(NamedTuple):
+    """N places, as the hand on either side."""
+
+    places: Array  # (N,)
+    palms: Array  # (N,)
+    forearms: Array  # (headings, N)
+    scores: Array  # (2, headings, N)
+    totals: Array  # (2, N) at the best heading, less what is needed
+    novelties: Array  # (2, N)
+
+    def best(self, width: float, passing: bool) -> list[Arm | None]:
+        one, other = arms = [self._arm(side, i, width) for side, i in enumerate(self.totals.argmax(axis=1).tolist())]
+        if not (one and other) or are_clear((other.hand - one.hand) / width, one.heading, other.heading):
+            return arms
+        lists = [(-total).argsort()[: min(np.count_nonzero(total > 0), _SHORTLIST)] for total in self.totals]
+        chosen = best_pair(self._options(0, lists[0]), self._options(1, lists[1]), passing)
+        return [None if i is None else self._arm(side, lists[side][i], width) for side, i in enumerate(chosen)]
+
+    def _arm(self, side: int, i: int, width: float) -> Arm | None:
+        if (margin := self.totals.item(side, i)) <= 0:
+            return None
+        heading = self.scores[side, :, i].argmax()
+        return Arm(self.places.item(i) * width, HEADINGS.item(heading), width, margin, self.forearms.item(heading, i))
+
+    def _options(self, side: int, kept: Array) -> Options:
+        headings = self.scores[side].take(kept, axis=1).argmax(axis=0)
+        places, palms, forearms = self.places[kept], self.palms[kept], self.forearms[headings, kept]
+        return Options(places, HEADINGS[headings], self.totals[side, kept], palms, forearms, self.novelties[side, kept])
 
 
 def _palms(evidence: Array, width: float) -> tuple[Array, Array]:
     """For a palm on each cell of the search grid: how much of it is skin, and what it earns by itself."""
-    side = round(_PALM * width) | 1
-    coarse = cv2.resize(cv2.blur(evidence, (side, side)), None, fx=CELLS / width, fy=CELLS / width)
-    skin, detail = cv2.split(coarse * np.float32(1 / (255 * _FULL)))
+    down, across = (_averages(side, round(width, 1)) for side in evidence.shape[1:])
+    skin, detail = down @ evidence.astype(np.float32) @ across.T * np.float32(1 / (255 * _FULL))
     cover = np.minimum(skin, 1)
     return cover, cover + _DETAIL * detail / np.maximum(skin, 1)
+
+
+@lru_cache(maxsize=256)
+def _averages(pixels: int, width: float) -> Array:
+    """(cells, pixels) weights that average a palm's length about each cell, which is cheaper than a whole blur."""
+    centres = (np.arange(max(round(pixels * CELLS / width), 1)) + 0.5) * width / CELLS - 0.5
+    weights = np.clip((_PALM * width + 1) / 2 - np.abs(np.arange(pixels) - centres[:, None]), 0, 1)
+    return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
 def _places_to_try(cover: Array, own: Array, trim: bool) -> Array:
@@ -131,6 +154,12 @@ def _places_to_try(cover: Array, own: Array, trim: bool) -> Array:
     if len(cells) > _MOST_PLACES:
         return cells[np.argpartition(own.take(cells), -_MOST_PLACES)[-_MOST_PLACES:]]
     return cells
+
+
+@lru_cache(maxsize=16)
+def _shade(shape: tuple[int, int], column: int, row: int) -> Array:
+    """How much a forearm counts on each cell, about a nose on this one."""
+    return cv2.ellipse(np.ones(shape, np.float32), (column, row), (CELLS - 1, CELLS + 1), 0, 0, 360, (_OVER_HEAD,), -1)
 
 
 def _rays(cover: Array, rows: Array, columns: Array, off_picture: float) -> Array:

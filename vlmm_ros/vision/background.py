@@ -1,5 +1,7 @@
 """What each pixel looks like without a hand in front of it."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -33,7 +35,7 @@ class Background:
     def match_exposure(self, bgr: Array) -> None:
         """Scale each channel by the change that most of the picture has undergone."""
         tone = cv2.mean(bgr)
-        if all(abs(new - old) <= _STEADY * old for new, old in zip(tone, self._tone, strict=True)):
+        if math.dist(tone, self._tone) <= _STEADY * math.hypot(*self._tone):
             return
         self._tone = tone
         now, usual = (image[2::8, 2::8].reshape(-1, 3).T for image in (bgr, self._mean))

@@ -5,6 +5,7 @@ Maps of skin are (H, W) uint8 probabilities, and places are complex numbers u + 
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 import cv2
@@ -56,15 +57,15 @@ def hand_blob(skin: Array, arm: Arm, others: Sequence[complex]) -> Blob:
             clear_beyond(mine, hand + gap / 2, gap / abs(gap))
             disc(mine, hand, _CORE * arm.width, 255)
     weights = cv2.threshold(window & mine, _WEAK, 255, cv2.THRESH_TOZERO)[1]
-    weights &= _joined(np.minimum(weights, 1), hand, _CORE * arm.width)
-    strong = cv2.findNonZero(cv2.threshold(weights, _STRONG, 255, cv2.THRESH_TOZERO)[1])
-    if strong is None:
+    weights &= _joined(cv2.threshold(weights, 0, 1, cv2.THRESH_BINARY)[1], hand, _CORE * arm.width)
+    strong = cv2.threshold(weights, _STRONG, 255, cv2.THRESH_TOZERO)[1]
+    if not cv2.countNonZero(strong):
         return Blob(arm.hand, np.eye(2) * (_PALM_RADIUS * arm.width) ** 2, shared)
 
     # A bare forearm is cut off a hand's length behind the fingertips.
-    tips = (strong @ (arm.heading.real, arm.heading.imag)).max() - (hand * arm.heading.conjugate()).real
-    clear_beyond(weights, hand + (float(tips) - _HAND_LENGTH * arm.width) * arm.heading, -arm.heading)
-    moments = cv2.moments(weights)
+    along = _ramp(arm.heading, window.shape)
+    wrist = cv2.minMaxLoc(along, strong)[1] - _HAND_LENGTH * arm.width
+    moments = cv2.moments(weights * (along > wrist))
     across, down, uu, uv, vv = (moments[name] / moments["m00"] for name in ("m10", "m01", "mu20", "mu11", "mu02"))
     return Blob(corner + complex(across, down), np.array([[uu + 1 / 12, uv], [uv, vv + 1 / 12]]), shared)
 
@@ -94,6 +95,12 @@ def face_width_for(skin: Array) -> float | None:
     solid = cv2.morphologyEx(solid, cv2.MORPH_CLOSE, np.ones((2, 2), np.uint8))
     radius = min(float(cv2.distanceTransform(solid, cv2.DIST_L2, 3).max()), min(skin.shape) / 4)
     return radius / _THICKEST if radius >= 2 else None
+
+
+@lru_cache(maxsize=256)
+def _ramp(heading: complex, shape: tuple[int, int]) -> Array:
+    """(H, W) how far each pixel lies along a heading."""
+    return np.add.outer(np.arange(shape[0]) * heading.imag, np.arange(shape[1]) * heading.real).astype(np.float32)
 
 
 def _joined(ones: Array, centre: complex, radius: float) -> Array:

@@ -1,12 +1,16 @@
 """Masks of the parts of a person. Places are complex numbers u + iv, in pixels."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 
 import cv2
 import numpy as np
 
 from vlmm_ros.arrays import Array
 from vlmm_ros.vision.arms import Arm
+
+Oval = tuple[tuple[int, int], tuple[int, int]]
+"""A centre and semi-axes."""
 
 
 def pixel(place: complex) -> tuple[int, int]:
@@ -16,6 +20,15 @@ def pixel(place: complex) -> tuple[int, int]:
 
 def disc(image: Array, centre: complex, radius: float, value: int) -> Array:
     return cv2.circle(image, pixel(centre), round(radius), (value,), cv2.FILLED)
+
+
+@lru_cache(maxsize=16)
+def ovals(shape: tuple[int, ...], upright: tuple[Oval, ...]) -> Array:
+    """(H, W) uint8, 255 on each. It is kept, since heads seldom move."""
+    mask = np.zeros(shape, np.uint8)
+    for centre, semi_axes in upright:
+        cv2.ellipse(mask, centre, semi_axes, 0, 0, 360, (255,), cv2.FILLED)
+    return mask
 
 
 def clear_beyond(image: Array, place: complex, direction: complex) -> None:

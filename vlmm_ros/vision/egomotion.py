@@ -19,31 +19,36 @@ _STILL = 0.15  # pixels of motion that are left to add up
 _NOISE = 2.5  # grey levels
 _SWAY = 3.0  # the factor on both where only a body shows the motion
 _AGREEMENT = 0.5  # pixels
+_SLIGHT = 0.3  # pixels at the corners; a smaller turn is most often a shadow or a shoulder
 
 
 class Egomotion:
     """Compares each frame with a reference. A still camera, which is the usual case, costs a few dozen pixels."""
 
+    _levels: Array  # of each landmark when it was last found not to have moved
+    _tolerances: Array
+
     def __init__(self, luma: Array) -> None:
+        self._people = np.zeros_like(luma)
         self._refer_to(luma)
 
-    def turn(self, luma: Array, lens: Intrinsics, people: Array) -> Array | None:
-        """The homography (3, 3) since the last one that was returned, or None if the camera is still.
+    def mind(self, people: Array) -> None:
+        """Take a new (H, W) map of people. Arms and heads have no say, and bodies, which sway, only at a bare wall."""
+        self._people, owners = people, people.take(self._landmarks)
+        self._voters, tolerances = owners == 0, self._tolerances
+        if np.count_nonzero(self._voters) < 2 * _QUORUM:
+            self._voters, tolerances = owners <= BODY, _SWAY * tolerances
+        self._limits = np.where(self._voters, tolerances, np.inf).astype(np.float32)
+        self._majority = max(_QUORUM, 0.4 * np.count_nonzero(self._voters))
 
-        `luma` (H, W) is log-brightness. `people` (H, W) is a map of people. Arms and heads have no say, and
-        bodies, which sway, have one only in front of a bare wall.
-        """
-        owners, tolerances = people.take(self._landmarks), self._tolerances
-        voters = owners == 0
-        if np.count_nonzero(voters) < 2 * _QUORUM:
-            voters, tolerances = owners <= BODY, _SWAY * tolerances
+    def turn(self, luma: Array, lens: Intrinsics) -> Array | None:
+        """The homography (3, 3) of (H, W) log-brightness since the last that was returned. None for a still camera."""
         changes = luma.take(self._landmarks) - self._levels
-        exposure = float(changes.sum()) / max(len(changes), 1)
-        stirred = np.count_nonzero(voters & (np.abs(changes - exposure) > tolerances))
-        if stirred < max(_QUORUM, 0.4 * np.count_nonzero(voters)):
+        exposure = sum(changes.tolist()) / max(len(changes), 1)
+        if np.count_nonzero(abs(changes - exposure) > self._limits) < self._majority:
             return None
 
-        points = np.array(np.divmod(self._landmarks[voters], luma.shape[1])[::-1], np.float32).T.copy()
+        points = np.array(np.divmod(self._landmarks[self._voters], luma.shape[1])[::-1], np.float32).T.copy()
         # Brightness is matched first, since optical flow would take a change of exposure for motion.
         levelled = cv2.addWeighted(luma, 1, luma, 0, cv2.mean(self._reference)[0] - cv2.mean(luma)[0])
         moved, status, _ = cv2.calcOpticalFlowPyrLK(
@@ -51,6 +56,10 @@ class Egomotion:
         )
         found = np.flatnonzero(status)
         homography = _fit_turn(points[found], (moved - points)[found], lens)
+        corners = 0j, complex(*luma.shape[::-1])
+        if homography is not None and all(abs(carried(homography, each) - each) < _SLIGHT for each in corners):
+            self._levels = luma.take(self._landmarks).astype(np.float32)  # the reference stays, so a slow turn adds up
+            return None
         self._refer_to(luma)
         return homography
 
@@ -60,10 +69,10 @@ class Egomotion:
         blocks = _blocks(*luma.shape)
         landmarks = blocks[range(len(blocks)), steepness.take(blocks).argmax(axis=1)]
         self._landmarks = landmarks[steepness.take(landmarks) > 2 * _TEXTURED]
-        self._reference, self._levels = luma, luma.take(self._landmarks).astype(np.float32)
-        self._tolerances = _NOISE * LEVEL_STEPS[luma.take(self._landmarks)] + _STILL / 4 * steepness.take(
-            self._landmarks
-        )
+        levels = luma.take(self._landmarks)
+        self._reference, self._levels = luma, levels.astype(np.float32)
+        self._tolerances = _NOISE * LEVEL_STEPS[levels] + _STILL / 4 * steepness.take(self._landmarks)
+        self.mind(self._people)
 
 
 @lru_cache(maxsize=4)

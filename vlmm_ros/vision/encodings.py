@@ -80,25 +80,22 @@ def size_of(pixels: Array, encoding: str) -> tuple[int, int]:
 def to_bgr(pixels: Array, encoding: str, size: tuple[int, int]) -> Array:
     """A `colour_view` as (height, width, 3) BGR of this size.
 
-    A much smaller picture is the mean of 2 x 2 samples spread over each new pixel. That keeps noise and aliasing
-    down at a cost that the source's size does not change; the mean of all pixels costs 40 times more from 1080p.
+    Each pixel of a much smaller picture is the mean of a few at its centre. The cost then hardly depends on the
+    source's size. The mean of all pixels costs 40 times more from 1080p.
     """
-    width, height = size_of(pixels, encoding)
-    grid = (2 * size[0], 2 * size[1]) if width > 2 * size[0] and height > 2 * size[1] else (width, height)
     if encoding in _RGB:
-        small, conversion = _resized(_sampled(pixels, grid), size), _RGB[encoding][1]
+        small, conversion = _resized(pixels, size), _RGB[encoding][1]
         return small if conversion is None else cv2.cvtColor(small, conversion)
+    width, height = size_of(pixels, encoding)
+    # Pairs of pixels share a colour, so they are reduced as pairs, to twice the size.
+    grid = (2 * size[0], 2 * size[1]) if width > 2 * size[0] and height > 2 * size[1] else (width, height)
     if encoding in _PACKED_YUV:
-        pairs = _sampled(pixels.reshape(height, width // 2, 4), (grid[0] // 2, grid[1]))
+        pairs = _resized(pixels.reshape(height, width // 2, 4), (grid[0] // 2, grid[1]))
         return _resized(cv2.cvtColor(pairs.reshape(grid[1], grid[0], 2), _PACKED_YUV[encoding]), size)
-    luma = _sampled(pixels[:height], grid)
-    chroma = _sampled(pixels[height:].reshape(height // 2, width // 2, 2), (grid[0] // 2, grid[1] // 2))
+    luma = _resized(pixels[:height], grid)
+    chroma = _resized(pixels[height:].reshape(height // 2, width // 2, 2), (grid[0] // 2, grid[1] // 2))
     return _resized(cv2.cvtColor(np.vstack([luma, chroma.reshape(-1, grid[0])]), _PLANAR_YUV[encoding]), size)
 
 
-def _sampled(pixels: Array, size: tuple[int, int]) -> Array:
-    return _resized(pixels, size, cv2.INTER_NEAREST_EXACT)
-
-
-def _resized(pixels: Array, size: tuple[int, int], interpolation: int = cv2.INTER_LINEAR) -> Array:
-    return pixels if pixels.shape[1::-1] == size else cv2.resize(pixels, size, interpolation=interpolation)
+def _resized(pixels: Array, size: tuple[int, int]) -> Array:
+    return pixels if pixels.shape[1::-1] == size else cv2.resize(pixels, size)

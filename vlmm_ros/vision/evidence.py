@@ -12,7 +12,7 @@ from vlmm_ros.vision.adaptation import EVEN, LEVELS_PER_NAT, SkinColour
 from vlmm_ros.vision.arms import Arm
 from vlmm_ros.vision.background import Background
 from vlmm_ros.vision.depth import hand_range, range_image
-from vlmm_ros.vision.drawing import arm_mask, mean_about, pixel
+from vlmm_ros.vision.drawing import arm_mask, mean_about, ovals, pixel
 from vlmm_ros.vision.egomotion import BODY, Egomotion
 from vlmm_ros.vision.frame import Depth, Frame, Intrinsics
 from vlmm_ros.vision.heads import CHEEKS, WHOLE, Head, Heads
@@ -38,26 +38,26 @@ _THIN, _OUTLINE = np.ones((2, 2), np.uint8), np.ones((3, 3), np.uint8)
 
 # Seconds.
 _MOTION_TIME = 0.15
-_LESSON = 0.19  # between updates of the background and the colours; not round, so rounding in stamps decides nothing
+_LESSON, _COLOUR_LESSON = 0.19, 0.38  # between updates of the background and of the colours; no multiples of a frame
 _COLOUR_TIME = 0.5
 
 
 class Segmenter:
     """Each frame, call `look` and then `learn`. It works on one size of picture: that of the first.
 
-    Evidence is (H, W, 2) uint8: the probability that a pixel is on a hand or a bare arm, and the detail there, which
+    Evidence is (2, H, W) uint8: the probability that a pixel is on a hand or a bare arm, and the detail there, which
     is fine edges and recent motion.
     """
 
     def __init__(self, model: SkinModel, bgr: Array) -> None:
         self.faces = Heads(model, bgr.shape[:2])
         self.turn: Array | None = None  # the homography of the camera's turn since the last frame
-        self.skin, self._motion, self._changed, self._on_arms, self._people = np.zeros((5, *bgr.shape[:2]), np.uint8)
+        self.skin, self._motion, self._changed, self._on_arms = np.zeros((4, *bgr.shape[:2]), np.uint8)
         self._bgr, self._yuv = bgr, colour.log_yuv(bgr)
         self._before = self._yuv[0]  # at the last evidence
         self._cells, self._odds = colour.cells(self._yuv), np.zeros_like(self.skin)
         self._colour, self._background, self._egomotion = SkinColour(model), Background(bgr), Egomotion(self._yuv[0])
-        self._t = self._learned_at = -math.inf
+        self._t = self._learned_at = self._coloured_at = -math.inf
 
     def look(self, frame: Frame, bgr: Array, lens: Intrinsics, hands: Sequence[complex]) -> Array | None:
         """The evidence in `bgr`, which is `frame` made small; None if no skin has stirred since the last evidence.
@@ -67,7 +67,7 @@ class Segmenter:
         elapsed, was_skin = frame.t - self._t, self.skin
         self._t, self._bgr, self._yuv = frame.t, bgr, colour.log_yuv(bgr)
         luma, self._cells = self._yuv[0], colour.cells(self._yuv)
-        self.turn = self._egomotion.turn(luma, lens, self._people)
+        self.turn = self._egomotion.turn(luma, lens)
         if self.turn is not None:
             self._background.turn(self.turn, bgr)
             self._before = cv2.warpPerspective(
@@ -87,7 +87,7 @@ class Segmenter:
         self._motion = cv2.max(cv2.convertScaleAbs(self._motion, alpha=math.exp(-elapsed / _MOTION_TIME)), moved)
         edges = cv2.addWeighted(colour.edges(luma), _EDGE_GAIN, self._background.edges(), -_EDGE_GAIN, 0)
         detail = cv2.addWeighted(_within(edges, self.skin), 0.5, cv2.min(self._motion, self.skin), 0.5, 0)
-        return cv2.merge([self.skin, detail])
+        return np.array([self.skin, detail])
 
     def by_colour_alone(self) -> tuple[Array, Array]:
         """The evidence without regard to the background, which holds any hand that has been still from the start.
@@ -97,7 +97,7 @@ class Segmenter:
         whole = cv2.LUT(self._odds, _BY_COLOUR_ALONE)
         skin = whole & ~self.faces.mask(_AND_HAIR)
         edges = cv2.convertScaleAbs(colour.edges(self._yuv[0]), alpha=_EDGE_GAIN)
-        return cv2.merge([skin, _within(edges, skin)]), whole
+        return np.array([skin, _within(edges, skin)]), whole
 
     def lift_off(self, arm: Arm, skin: Array) -> None:
         """Take an arm that was found by colour alone out of the background."""
@@ -112,17 +112,14 @@ class Segmenter:
         self._on_arms, on_heads = arm_mask(self.skin.shape, arms), self.faces.mask()
         self._background.learn(self._bgr, elapsed, self._changed, self.skin, self._on_arms, on_heads)
 
-        if self.faces.heads:
-            known = self.faces.mask(CHEEKS) & ~self._on_arms
-        else:
-            known = cv2.threshold(self.skin, _SURE, 255, cv2.THRESH_BINARY)[1] & self._on_arms
-        self._learn_colours(known, rate=-math.expm1(-elapsed / _COLOUR_TIME))
+        if (since := self._t - self._coloured_at) >= _COLOUR_LESSON:
+            self._learn_colours(self._known_skin(), rate=-math.expm1(-min(since, 2 * _COLOUR_LESSON) / _COLOUR_TIME))
 
-        self._people = np.zeros_like(on_heads)
+        people = np.zeros_like(on_heads)
         for head in self.faces.heads:
             low, high = (pixel(head.place + corner * head.width) for corner in _TRUNK)
-            cv2.rectangle(self._people, low, high, (BODY,), cv2.FILLED)
-        self._people |= self._on_arms | on_heads
+            cv2.rectangle(people, low, high, (BODY,), cv2.FILLED)
+        self._egomotion.mind(people | self._on_arms | on_heads)
 
     def sample(self) -> tuple[Array, Array, Array] | None:
         """The last frame if it was learned from, with (H, W) boolean masks of what is surely skin, and surely not."""
@@ -159,13 +156,19 @@ class Segmenter:
         ranges = range_image(depth, size)
         self._odds *= ~(ranges > max(head.range for head in heads) + _BEHIND_FACE)
         for head in heads:
-            known = np.flatnonzero(head.draw(np.zeros_like(change), WHOLE, 1).view(bool) & (ranges > 0))
+            known = np.flatnonzero(np.logical_and(ovals(change.shape, (head.oval(WHOLE),)), ranges > 0))
             change.put(known, (ranges.take(known) < head.range - _BEFORE_FACE) * _CHANGE[-1])
 
     def _looks_covered(self, head: Head) -> bool:
         return mean_about(self._changed, head.place, 1.2 * head.width) > _OBSCURED
 
+    def _known_skin(self) -> Array:
+        if self.faces.heads:
+            return self.faces.mask(CHEEKS) & ~self._on_arms
+        return cv2.threshold(self.skin, _SURE, 255, cv2.THRESH_BINARY)[1] & self._on_arms
+
     def _learn_colours(self, known: Array, rate: float) -> None:
+        self._coloured_at = self._t
         room = self._cells[::2, ::2][(self._on_arms | self.faces.mask())[::2, ::2] == 0]
         self._colour.learn(self._cells[known > 0], room, rate)
 

@@ -1,7 +1,8 @@
 """Pixels and range to metres, and back. Pixel centres lie at whole coordinates, as in OpenCV and CameraInfo."""
 
 import math
-from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,6 +18,7 @@ NEAREST = 0.01
 _IN_PLACE = CameraPose("", np.eye(3), np.zeros(3))
 
 
+@lru_cache(maxsize=16)
 def intrinsics_for(size: tuple[int, int], calibrated: Intrinsics | None = None) -> Intrinsics:
     """The pinhole of an image of this width and height: the calibrated one rescaled, or else an assumed one."""
     width, height = size
@@ -28,8 +30,7 @@ def intrinsics_for(size: tuple[int, int], calibrated: Intrinsics | None = None) 
     return Intrinsics(width, height, calibrated.fx * across, calibrated.fy * down, cx, cy)
 
 
-@dataclass(frozen=True)
-class Camera:
+class Camera(NamedTuple):
     """Maps between one image's pixels and positions in `frame_id`. Range is measured along the optical axis."""
 
     frame_id: str
@@ -55,21 +56,22 @@ class Camera:
         """The position (3,) in metres of what is seen at a pixel and range."""
         _, _, fx, fy, cx, cy = self.intrinsics
         optical = ((u - cx) / fx * distance, (v - cy) / fy * distance, distance)
-        return self.pose.rotation @ optical + self.pose.translation
+        return self.pose.rotation.dot(optical) + self.pose.translation
 
     def lift_covariance(
         self, u: float, v: float, distance: float, pixel_covariance: Array, range_variance: float
     ) -> Array:
         """The covariance (3, 3) in m^2 of `lift`, to first order, from that of the pixel (2, 2) and of the range."""
         _, _, fx, fy, cx, cy = self.intrinsics
-        across = self.pose.rotation[:, :2] * (distance / fx, distance / fy)
-        along = self.pose.rotation @ ((u - cx) / fx, (v - cy) / fy, 1.0)
-        return across @ pixel_covariance @ across.T + range_variance * along[:, None] * along
+        (uu, uv), (_, vv) = pixel_covariance.tolist()
+        in_place = (distance / fx, 0.0, (u - cx) / fx), (0.0, distance / fy, (v - cy) / fy), (0.0, 0.0, 1.0)
+        jacobian = self.pose.rotation.dot(in_place)
+        return jacobian.dot(((uu, uv, 0.0), (uv, vv, 0.0), (0.0, 0.0, range_variance))).dot(jacobian.T)
 
     def project(self, positions: Array) -> tuple[Array, Array]:
         """The pixels (..., 2) and ranges (...) of positions (..., 3). Behind the camera the range is negative."""
         _, _, fx, fy, cx, cy = self.intrinsics
-        optical = (positions - self.pose.translation) @ self.pose.rotation
+        optical = (positions - self.pose.translation).dot(self.pose.rotation)
         return optical[..., :2] / np.maximum(optical[..., 2:], NEAREST) * (fx, fy) + (cx, cy), optical[..., 2]
 
     def project_covariance(self, position: Array, covariance: Array) -> Array:

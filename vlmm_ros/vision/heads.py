@@ -4,13 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
-import numpy as np
-
 from vlmm_ros.arrays import Array
 from vlmm_ros.vision import colour
 from vlmm_ros.vision.background import Background
-from vlmm_ros.vision.drawing import mean_about, pixel
+from vlmm_ros.vision.drawing import Oval, mean_about, ovals, pixel
 from vlmm_ros.vision.egomotion import carried
 from vlmm_ros.vision.faces import Face, find_faces
 from vlmm_ros.vision.frame import Picture
@@ -44,9 +41,8 @@ class Head:
     obscured: bool = False  # a hand is near, and the face does not look as it did
     range: float = 0.0  # metres; 0 until depth has shown it
 
-    def draw(self, image: Array, semi_axes: tuple[float, float], value: float) -> Array:
-        axes = pixel(complex(*semi_axes) * self.width)
-        return cv2.ellipse(image, pixel(self.place), axes, 0, 0, 360, (value,), cv2.FILLED)
+    def oval(self, semi_axes: tuple[float, float]) -> Oval:
+        return pixel(self.place), pixel(complex(*semi_axes) * self.width)
 
     def is_near(self, places: Sequence[complex], widths: float) -> bool:
         return any(abs(place - self.place) < widths * self.width for place in places)
@@ -62,11 +58,8 @@ class Heads:
         self._wait = 0.0
 
     def mask(self, semi_axes: tuple[float, float] = WHOLE) -> Array:
-        """(H, W) uint8, 255 on an oval about each face."""
-        mask = np.zeros(self._shape, np.uint8)
-        for head in self.heads:
-            head.draw(mask, semi_axes, 255)
-        return mask
+        """(H, W) uint8, 255 on an oval about each face. It is shared: do not draw on it."""
+        return ovals(self._shape, tuple(head.oval(semi_axes) for head in self.heads))
 
     def hurry(self) -> None:
         """Something suggests a face that is not known: search soon."""

@@ -19,7 +19,7 @@ _NEWCOMER = 4.0  # the factor on all of these for a hand that was not expected t
 
 
 class Options(NamedTuple):
-    """The best ways to place one hand, best first. Each is (N,)."""
+    """The best ways to place one hand, best first. Each is (N,), and N > 0."""
 
     places: Array
     headings: Array
@@ -31,11 +31,6 @@ class Options(NamedTuple):
 
 def best_pair(one: Options, other: Options, passing: bool) -> tuple[int | None, int | None]:
     """The option for each hand, or None, that earns most once what they share has been taken off."""
-    if not len(one.scores) or not len(other.scores):
-        return (0 if len(one.scores) else None), (0 if len(other.scores) else None)
-    if _are_clear(other.places.item(0) - one.places.item(0), one.headings.item(0), other.headings.item(0)):
-        return 0, 0
-
     column = Options(*(each[:, None] for each in one))
     gaps = other.places - column.places
     ahead = np.array([gaps * column.headings.conj(), -gaps * other.headings.conj()])
@@ -55,7 +50,7 @@ def best_pair(one: Options, other: Options, passing: bool) -> tuple[int | None, 
     return (0, None) if one.scores[0] > other.scores[0] else (None, 0)
 
 
-def _are_clear(gap: complex, heading: complex, other_heading: complex) -> bool:
+def are_clear(gap: complex, heading: complex, other_heading: complex) -> bool:
     """Whether two arms are too far apart to share anything, which is the usual case."""
     ahead = gap * heading.conjugate(), -gap * other_heading.conjugate()
     from_arms = (abs(each - min(max(each.real, -_ELBOW), 0)) for each in ahead)

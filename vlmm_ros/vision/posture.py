@@ -37,14 +37,14 @@ def strain(rows: Array, columns: Array, bare: Array) -> tuple[Array, Array]:
     The first axis is the arm on the left of the picture and that on the right. `bare` (headings, N) is from 0 where
     the forearm is not seen, so that it may be foreshortened or point elsewhere, to 1 where it is seen at full length.
     """
-    sleeved, more, on_head = _tables()
-    row, column = np.minimum(np.maximum((rows, columns), -_SPAN), _SPAN) + _SPAN
-    index = row * (2 * _SPAN + 1) + column
-    return sleeved.take(index, axis=2) + bare * more.take(index, axis=2), on_head.take(index)
+    costs, on_head = _tables()
+    index = np.ravel_multi_index((rows + _SPAN, columns + _SPAN), (2 * _SPAN + 1,) * 2, mode="clip")
+    sleeved, more = costs.take(index, axis=0).transpose(1, 2, 3, 0)
+    return sleeved + bare * more, on_head.take(index)
 
 
 @cache
-def _tables() -> tuple[Array, Array, Array]:
+def _tables() -> tuple[Array, Array]:
     down, across = np.mgrid[-_SPAN : _SPAN + 1, -_SPAN : _SPAN + 1].reshape(2, -1) / CELLS
     places = across + 1j * down
     long, short = (
@@ -53,7 +53,7 @@ def _tables() -> tuple[Array, Array, Array]:
     )
     sleeved = np.minimum(long, short) * np.float32(_UNSEEN)
     on_head = np.clip(4 - 3 * np.hypot(across / 0.65, (down - 0.1) / 1.1), 0, 1)
-    return sleeved, long - sleeved, on_head.astype(np.float32)
+    return np.array([sleeved, long - sleeved]).transpose(3, 0, 1, 2).copy(), on_head.astype(np.float32)
 
 
 def _strain(hands: Array, headings: Array, forearm: float) -> Array:
