@@ -11,6 +11,7 @@ import zipfile
 import zlib
 from collections.abc import Mapping
 from dataclasses import fields, is_dataclass
+from functools import cache
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any, TypeVar, get_args, get_origin, get_type_hints
@@ -73,6 +74,12 @@ def _pack(value: Any, arrays: dict[str, Array]) -> Any:
     return value.item() if isinstance(value, np.generic) else value
 
 
+@cache
+def _hints(cls: Any) -> dict[str, Any]:
+    hints = get_type_hints(cls)
+    return {each.name: hints[each.name] for each in fields(cls) if each.init}
+
+
 def _unpack(value: Any, hint: Any, arrays: Mapping[str, Array]) -> Any:
     if type(None) in get_args(hint):
         return None if value is None else _unpack(value, get_args(hint)[0], arrays)
@@ -84,10 +91,7 @@ def _unpack(value: Any, hint: Any, arrays: Mapping[str, Array]) -> Any:
     if get_origin(hint) is tuple:
         return tuple(_unpack(item, get_args(hint)[0], arrays) for item in value)
     if isinstance(hint, type) and is_dataclass(hint):
-        hints = get_type_hints(hint)
-        return hint(
-            **{each.name: _unpack(value[each.name], hints[each.name], arrays) for each in fields(hint) if each.init}
-        )
+        return hint(**{name: _unpack(value[name], inner, arrays) for name, inner in _hints(hint).items()})
     if not isinstance(value, (int, float) if hint is float else hint) or (hint is float and not math.isfinite(value)):
         raise ValueError(f"{value!r:.40} is no {hint.__name__}")
     return value

@@ -45,6 +45,14 @@ def test_ratios_are_sums_over_all_paths(chains, monkeypatch):
     assert Bank.of(*zip(*models, strict=True)).log_ratios(values, BACKGROUND, 0.6) == pytest.approx(np.array(expected))
 
 
+def test_some_of_the_models_score_as_they_did_among_all():
+    rng = np.random.default_rng(3)
+    whole = Bank.of(*zip(*(random_model(states, 2, rng) for states in (2, 4, 3, 5)), strict=True))
+    values, chosen = rng.normal(size=(3, 4, 2, 2)), np.array([False, True, False, True])
+    expected = whole.log_ratios(values, BACKGROUND, 0.6)[:, chosen]
+    assert whole.only(chosen).log_ratios(values, BACKGROUND, 0.6) == pytest.approx(expected)
+
+
 def test_a_wild_sequence_has_a_finite_ratio():
     graph, outputs = random_model(3, 2, np.random.default_rng(0))
     [[ratio]] = Bank.of([graph], [outputs]).log_ratios(np.full((1, 32, 2, 2), 1e6), BACKGROUND, 1.0)

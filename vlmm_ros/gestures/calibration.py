@@ -26,7 +26,7 @@ def thresholds(repertoire: Repertoire, movements: Sequence[Array], usual: dict[s
     """
     rng = np.random.default_rng(0)
     decoys = [_wander(movements[index], rng) for index in rng.integers(len(movements), size=DECOYS)]
-    fits = repertoire.fits(decoys)[:, repertoire.whole]
+    fits = repertoire.without_swings.fits(decoys)
     expected = np.array([usual.get(template.label, USUAL) for template in repertoire.templates])
     expected = np.where(repertoire.whole, expected, np.minimum(expected, USUAL))  # swings are cut less exactly
     floor = np.minimum(np.quantile(fits.max(1), 0.95) + CLEAR, np.maximum(expected - ROOM, 0.0))

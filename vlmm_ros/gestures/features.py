@@ -4,6 +4,7 @@ A path is (T, H, D): T steps at `RATE`, H hands and D axes, in units of the taug
 where a hand was not seen.
 """
 
+import math
 from functools import cache
 
 import numpy as np
@@ -34,10 +35,9 @@ def compressed(vectors: Array, power: float | Array) -> Array:
 
 def bridged(path: Array) -> Array:
     """The path with straight lines across its gaps. A hand that was never seen stays at the origin."""
-    missing = np.isnan(path).any(-1)
-    if not missing.any():
+    if not math.isnan(path.sum()):
         return path
-    filled, steps = np.zeros_like(path), np.arange(len(path))
+    missing, filled, steps = np.isnan(path).any(-1), np.zeros_like(path), np.arange(len(path))
     for hand in np.flatnonzero(~missing.all(0)):
         seen = ~missing[:, hand]
         filled[:, hand] = np.transpose([np.interp(steps, steps[seen], axis) for axis in path[seen, hand].T])
@@ -64,13 +64,14 @@ def speeds(path: Array) -> Array:
 
 def extents(path: Array) -> Array:
     """(H,) root mean square distance of each hand from its own mean position."""
-    return np.sqrt(bridged(path).var(0).sum(-1))
+    offsets = _centred(bridged(path))
+    return np.sqrt(np.einsum("thd,thd->h", offsets, offsets) / len(path))
 
 
 def journey(path: Array) -> Array:
     """(H * D,) the way from a movement's first position to its last, in units of its own size."""
-    filled = bridged(path).reshape(len(path), -1)
-    return (filled[-1] - filled[0]) / (np.sqrt(filled.var(0).sum()) + _TINY)
+    offsets = _centred(bridged(path).reshape(len(path), -1))
+    return (offsets[-1] - offsets[0]) / (math.sqrt(np.vdot(offsets, offsets) / len(path)) + _TINY)
 
 
 def active(path: Array) -> slice:
@@ -100,16 +101,23 @@ def shape(path: Array) -> Array:
     near, far = motion[:, before], motion.take(before + 1, axis=1, mode="clip")
     at, velocity, acceleration = near + (steps - before)[:, None, None] * (far - near)
     ahead, behind = at.take(_NEIGHBOURS, axis=0, mode="clip") - at
-    parts = np.stack([at - at.mean((0, 1)), velocity, acceleration, ahead, behind], axis=2)
+    place = _centred(at.reshape(-1, at.shape[2])).reshape(at.shape)
+    parts = np.array([place, velocity, acceleration, ahead, behind]).transpose(1, 2, 0, 3)
     features = compressed(parts, _POWERS).reshape(FRAMES, path.shape[1], -1)
     features[missing[steps.round().astype(int)]] = np.nan
     return features
 
 
+def _centred(values: Array) -> Array:
+    return values - values.sum(0) / len(values)
+
+
 def _spaced(velocities: Array, missing: Array) -> Array:
     """Steps spaced by a blend of time and distance, so that a long pause counts little more than a brief one."""
     pace = (velocities * velocities).sum((1, 2)) ** 0.3 + _TINY
-    pace = np.maximum(pace, pace.mean() * missing.all(1))  # a hidden hand went farther than the straight line
+    pace = np.maximum(
+        pace, pace.sum() / len(pace) * missing.all(1)
+    )  # a hidden hand went farther than the straight line
     travelled = pace.cumsum()
     return np.interp((np.arange(FRAMES) + 0.5) / FRAMES * travelled[-1], travelled - pace / 2, np.arange(len(pace)))
 

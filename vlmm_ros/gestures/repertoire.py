@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -55,6 +56,14 @@ class Repertoire:
     def whole(self) -> Array:
         """(templates,) which are whole gestures."""
         return np.array([template.whole for template in self.templates])
+
+    @cached_property
+    def without_swings(self) -> "Repertoire":
+        """Only the whole gestures, which are often under half of the work."""
+        if self.whole.all():
+            return self
+        templates, automata = (tuple(compress(each, self.whole)) for each in (self.templates, self.automata))
+        return Repertoire(templates, self.bank.only(self.whole), self.background, automata, self.thresholds[self.whole])
 
     def describe(self) -> list[str]:
         """A line for each gesture."""

@@ -58,12 +58,13 @@ class Vocabulary:
     def judge(self, movement: Array, hands: Sequence[int], whole: bool) -> Verdict:
         """What the `hands` of a (T, 2, D) movement did: a `whole` gesture, or else perhaps a few swings of one."""
         repertoire = next(each for each in self.repertoires if each.hands == len(hands))
+        if whole:
+            repertoire = repertoire.without_swings
         if len(hands) == 2:
             fits = repertoire.fits([movement])
         else:
             fits = repertoire.fits_of_hand([movement[:, hands]], hands, self.space.mirror)
-        rising = [(repertoire.templates[index], index) for index in fits[0].argsort().tolist()]
-        best = {template.label: index for template, index in rising if template.whole or not whole}
+        best = {repertoire.templates[index].label: index for index in fits[0].argsort().tolist()}
         chosen = list(best.values())
         return self._verdicts(list(best), fits[:, chosen], repertoire.thresholds[chosen])[0]
 
@@ -91,7 +92,7 @@ def whole_fits(repertoires: Sequence[Repertoire], paths: Sequence[Array], mirror
     Beside two-handed gestures, a one-handed fit counts only for its hand's share of the movement.
     """
     columns = []
-    for repertoire in repertoires:
+    for repertoire in (each.without_swings for each in repertoires):
         if repertoire.hands == 2:
             fits = repertoire.fits([path[features.active(path)] for path in paths])
             fits[[np.isnan(path).all((0, 2)).any() for path in paths]] -= ONE_HAND_SHORT
@@ -102,5 +103,5 @@ def whole_fits(repertoires: Sequence[Repertoire], paths: Sequence[Array], mirror
             if len(repertoires) == 2:
                 sizes = np.array([features.extents(path) for path in paths]) + 1e-9
                 fits -= np.abs(fits) * (sizes.min(1) / sizes.sum(1))[:, None]
-        columns.append(fits[:, repertoire.whole])
+        columns.append(fits)
     return np.hstack(columns)

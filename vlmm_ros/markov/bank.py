@@ -13,6 +13,7 @@ import numpy as np
 
 from vlmm_ros.arrays import Array, require_shapes
 from vlmm_ros.errors import InputError
+from vlmm_ros.markov.batch import select
 from vlmm_ros.markov.gaussians import Gaussians
 
 LOG_RANGE = 640.0
@@ -45,12 +46,16 @@ class Bank:
 
     def __post_init__(self) -> None:
         sizes = require_shapes(self, emits="C M", arcs="2 A", probabilities="A", start="M", end="M", firsts="B")
+        if self.firsts[:1].any() or (np.diff(self.firsts) <= 0).any():
+            raise InputError("Bank.firsts does not rise from 0")
         if sizes["C"] != len(self.outputs) or any(len(chain.shape) != 1 for chain in self.outputs):
             raise InputError("Bank.outputs does not hold one row of Gaussians for each chain")
         indices = [(row, chain.shape[0]) for row, chain in zip(self.emits, self.outputs, strict=True)]
         for array, limit in [*indices, (self.arcs, sizes["M"]), (self.firsts, sizes["M"])]:
             if not (array.dtype.kind == "i" and array.size and array.min() >= 0 and array.max() < limit):
                 raise InputError("Bank names a state or a Gaussian that it does not have")
+        if np.diff(self.firsts.searchsorted(self.arcs, "right"), axis=0).any():
+            raise InputError("Bank has an arc from one model to another")
         leaving = np.bincount(self.arcs[0], self.probabilities)
         if not all(
             0 <= each.min() <= each.max() < 1.001 for each in (self.probabilities, leaving, self.start, self.end)
@@ -75,6 +80,22 @@ class Bank:
 
     def __len__(self) -> int:
         return len(self.firsts)
+
+    def only(self, models: Array) -> "Bank":
+        """The bank of the models for which (B,) `models` is true."""
+        sizes = np.diff(self.firsts, append=len(self.start))
+        kept = np.repeat(models, sizes)
+        numbers, arcs = kept.cumsum() - 1, kept[self.arcs[0]]
+        used, emits = zip(*(np.unique(row[kept], return_inverse=True) for row in self.emits), strict=True)
+        return Bank(
+            tuple(map(select, self.outputs, used)),
+            np.array(emits),
+            numbers[self.arcs[:, arcs]],
+            self.probabilities[arcs],
+            self.start[kept],
+            self.end[kept],
+            numbers[self.firsts[models]],
+        )
 
     def log_ratios(self, values: Array, background: Gaussians, weight: float) -> Array:
         """(S, B) log likelihood ratios of (S, T, C, D) sequences, under each model against the one `background`.

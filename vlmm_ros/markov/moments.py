@@ -30,13 +30,14 @@ def dimensions_of(size: int) -> int:
 def expand(points: Array) -> Array:
     """(..., N, D) points as (..., F, N) moments. One that is not finite has only zeros, so it counts for nothing."""
     count, dimensions = points.shape[-2:]
-    rows, columns = pairs(dimensions)
     moments = np.empty((*points.shape[:-2], size_of(dimensions), count))
     axes = moments[..., 1 : 1 + dimensions, :]
     axes[:] = points.swapaxes(-1, -2)
     moments[..., :1, :] = seen = np.isfinite(axes).all(-2, keepdims=True)
     np.copyto(axes, 0.0, where=~seen)
-    np.multiply(axes[..., rows, :], axes[..., columns, :], out=moments[..., 1 + dimensions :, :])
+    for axis, first in enumerate(_places(dimensions).diagonal().tolist()):  # by rows, which needs no copies
+        products = moments[..., first : first + dimensions - axis, :]
+        np.multiply(axes[..., axis : axis + 1, :], axes[..., axis:, :], out=products)
     return moments
 
 

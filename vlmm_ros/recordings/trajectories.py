@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import median
 
 import numpy as np
 
@@ -109,7 +110,7 @@ class TrajectoryFile:
 
     def _sequence(self, name: str, rows: Array) -> Sequence:
         times, frames = np.unique(self._times[rows], return_inverse=True)
-        if len(times) > ENOUGH_ROWS and (step := np.median(np.diff(times))) > LONGEST_STEP:
+        if len(times) > ENOUGH_ROWS and (step := median(np.diff(times).tolist())) > LONGEST_STEP:
             raise self.table.error(rows[1], "t", f"frames lie {step:g} apart, and times must be in seconds")
         kept = ~np.isnan(self._positions[rows, 0])
         if self._identities is None:
@@ -140,6 +141,8 @@ class TrajectoryFile:
     def _without_repeats(self, rows: Array, frames: Array, tracks: Array) -> tuple[Array, Array, Array]:
         """Drop rows that only say again what the row before says."""
         again = np.flatnonzero((np.diff(frames) == 0) & (np.diff(tracks) == 0)) + 1
+        if not len(again):
+            return rows, frames, tracks
         same = np.isclose(self._positions[rows[again]], self._positions[rows[again - 1]], 0, 0, equal_nan=True)
         if not same.all():
             row = again[same.all(axis=1).argmin()]
