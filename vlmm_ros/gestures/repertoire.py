@@ -62,7 +62,7 @@ class Repertoire:
         """Only the whole gestures, which are often under half of the work."""
         if self.whole.all():
             return self
-        templates, automata = (tuple(compress(each, self.whole)) for each in (self.templates, self.automata))
+        templates, automata = tuple(compress(self.templates, self.whole)), tuple(compress(self.automata, self.whole))
         return Repertoire(templates, self.bank.only(self.whole), self.background, automata, self.thresholds[self.whole])
 
     def describe(self) -> list[str]:
