@@ -10,6 +10,7 @@ from pathlib import Path
 from time import monotonic
 
 from ament_index_python.packages import get_package_prefix
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.context import Context
 from rclpy.executors import SingleThreadedExecutor
 from rclpy.node import Node
@@ -45,8 +46,12 @@ def rehearse(source: Path | None, model: Path, feedback: bool, log: Path, on_fra
         "gesture_recognizer": _parameters(model=str(model)),
         "two_hand_classifier": _parameters(model=str(model)),
     }
-    nodes["player"] = _parameters(source=str(source or ""), wait_for=" ".join(nodes), lockstep=True, rate=RATE)
+    player = _parameters(source=str(source or ""), wait_for=" ".join(nodes), lockstep=True, rate=RATE)
     heard = Heard()
+    unheard = {f"{namespace}/{name}" for name in nodes}
+
+    def on_diagnostics(message: DiagnosticArray) -> None:
+        unheard.difference_update(status.name for status in message.status)
 
     def on_hands(message: HandArray) -> None:
         heard.hands.append(read_hands(message))
@@ -63,29 +68,43 @@ def rehearse(source: Path | None, model: Path, feedback: bool, log: Path, on_fra
             listener.create_subscription(
                 PredictionArray, "predictions", lambda m: heard.forecasts.append(read_predictions(m)), BACKLOG
             )
+        listener.create_subscription(DiagnosticArray, "/diagnostics", on_diagnostics, BACKLOG)
+        executor = SingleThreadedExecutor(context=listener.context)
+        executor.add_node(listener)
         log.write_text("")
         processes = {name: stack.enter_context(_running(name, namespace, extra, log)) for name, extra in nodes.items()}
-        if fault := _listen(listener, processes, heard):
-            raise InputError(f"{fault}; {log} has the nodes' output")
+        # DDS may take seconds to tell a node of the listener, and what it publishes until then is lost.
+        _listen(executor, processes, heard, log, until=lambda _: not unheard)
+        playing = processes["player"] = stack.enter_context(_running("player", namespace, player, log))
+        _listen(executor, processes, heard, log, until=lambda quiet: playing.poll() == 0 and quiet > LINGER)
+    if not heard.hands:
+        raise _failure("the tracker took none of the frames", log)
     heard.gestures.sort()
     return heard
 
 
-def _listen(listener: Node, processes: dict[str, subprocess.Popen], heard: Heard) -> str:
-    """Until the player has finished. Returns what went wrong, if anything did."""
-    executor = SingleThreadedExecutor(context=listener.context)
-    executor.add_node(listener)
-    frames, last_heard = 0, monotonic()
-    while processes["player"].poll() is None or monotonic() - last_heard < LINGER:
+def _listen(
+    executor: SingleThreadedExecutor,
+    processes: dict[str, subprocess.Popen],
+    heard: Heard,
+    log: Path,
+    until: Callable[[float], bool],
+) -> None:
+    """`until` is given the seconds since hands were last heard."""
+    frames, last_heard = len(heard.hands), monotonic()
+    while not until(monotonic() - last_heard):
         executor.spin_once(0.1)
         if len(heard.hands) > frames:
             frames, last_heard = len(heard.hands), monotonic()
         elif monotonic() - last_heard > SILENCE:
-            return f"no hands were published for {SILENCE:.0f} s"
+            raise _failure(f"no hands were published for {SILENCE:.0f} s", log)
         for name, process in processes.items():
             if process.poll() not in (None, 0 if name == "player" else None):
-                return f"{name} stopped with status {process.returncode}"
-    return "" if frames else "the tracker took none of the frames"
+                raise _failure(f"{name} stopped with status {process.returncode}", log)
+
+
+def _failure(fault: str, log: Path) -> InputError:
+    return InputError(f"{fault}; {log} has the nodes' output")
 
 
 def _parameters(**values: object) -> list[str]:
