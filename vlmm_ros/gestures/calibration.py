@@ -14,6 +14,7 @@ KEPT, ALLOWANCE = 0.42, 0.33  # a performance must reach this share of its gestu
 ALONE = 0.4  # and this share more if its gesture is the only one, with no rivals to explain other movements
 DECOYS = 100
 CLEAR = 0.45  # and it must beat nineteen decoys in twenty by this much,
+FAR = 1.0  # or their fit to its own gesture by this much, so that one vague gesture does not silence the others,
 ROOM = 0.1  # unless that leaves less than this below the usual fit
 SHARPNESS = 10.0  # log odds for each unit of fit, before any example has been held out
 
@@ -26,10 +27,12 @@ def thresholds(repertoire: Repertoire, movements: Sequence[Array], usual: dict[s
     """
     rng = np.random.default_rng(0)
     decoys = [_wander(movements[index], rng) for index in rng.integers(len(movements), size=DECOYS)]
-    fits = repertoire.without_swings.fits(decoys)
+    fits = (wholes := repertoire.without_swings).fits(decoys)
     expected = np.array([usual.get(template.label, USUAL) for template in repertoire.templates])
     expected = np.where(repertoire.whole, expected, np.minimum(expected, USUAL))  # swings are cut less exactly
-    floor = np.minimum(np.quantile(fits.max(1), 0.95) + CLEAR, np.maximum(expected - ROOM, 0.0))
+    own = dict(zip((each.label for each in wholes.templates), np.quantile(fits, 0.95, axis=0), strict=True))
+    floor = np.minimum(np.quantile(fits.max(1), 0.95) + CLEAR, [own[each.label] + FAR for each in repertoire.templates])
+    floor = np.minimum(floor, np.maximum(expected - ROOM, 0.0))
     return np.maximum((KEPT + ALONE / repertoire.whole.sum()) * expected - ALLOWANCE, floor)
 
 
