@@ -21,6 +21,7 @@ _STALLED = 1.5  # how much further apart momentum may put them than they are see
 _CROSSED, _CROSSED_TIME = 1.2, 1.49  # sleeved hands crossed by this much for so many seconds are misnamed
 _FACE_RIM, _FACE_MIDDLE = 1.2, 0.4  # from the nose: where a hand may vanish onto the face, and where it is then held
 _BARE = 0.5  # the share of a forearm that shows skin if it has no sleeve
+_PROBATION = 0.06  # seconds for which a second hand must lie apart from the first, if there is no head
 
 
 class Glimpse(NamedTuple):
@@ -53,6 +54,7 @@ class Person:
     hands: list[Hypothesis | None] = field(default_factory=lambda: [None, None])
     _meeting: _Meeting | None = None
     _uncrossed_at: float = math.inf
+    _apart_since: float = math.inf
 
     def find(
         self, t: float, previous: float, evidence: Array | None, glimpses: Mapping[int, Glimpse]
@@ -69,7 +71,7 @@ class Person:
         overlapping = bool(passing) and abs(passing[0] - passing[1]) < _OVERLAP * self.width
         arms = find_arms(evidence, self.width, self.head.place if self.head else None, expected, overlapping)
         if self.head is None:
-            return self._one_to_a_blob(arms, evidence[0])
+            return self._one_to_a_blob(t, arms, evidence[0])
         return [arm or self._on_face(self.head, each) for arm, each in zip(arms, expected, strict=True)]
 
     def _expect(self, hand: Hypothesis, glimpse: Glimpse, previous: float) -> Expectation:
@@ -113,20 +115,22 @@ class Person:
         elif t - self._uncrossed_at > _CROSSED_TIME:
             self.hands.reverse()
 
-    def _one_to_a_blob(self, arms: list[Arm | None], skin: Array) -> list[Arm | None]:
-        """Only a blob that touches no hypothesis starts one (Argyros and Lourakis), and one arm has one hand."""
-        one, other = arms
-        if not (one and other):
+    def _one_to_a_blob(self, t: float, arms: list[Arm | None], skin: Array) -> list[Arm | None]:
+        """Only a blob that touches no hypothesis starts one (Argyros and Lourakis), and one arm has one hand.
+
+        An arm that begins to move comes out of the background in pieces, so a second blob must also last.
+        """
+        (one, other), (first, second) = arms, self.hands
+        since, self._apart_since = min(self._apart_since, t), math.inf
+        if not (one and other) or (first and second and not (_is_behind(one, other) or _is_behind(other, one))):
             return arms
-        if _is_behind(one, other) or _is_behind(other, one):
-            keep_first = _is_behind(other, one)
-        elif not all(self.hands):
-            keep_first = bool(self.hands[0]) or (not self.hands[1] and one.margin > other.margin)
-        else:
-            return arms
+        best = one if one.margin > other.margin else other
         if not Patch(skin, one).touches(other.hand):
-            return arms
-        return [one, None] if keep_first else [None, other]
+            self._apart_since = since
+            if (first and second) or t - since > _PROBATION:
+                return arms
+            best = one if first else other if second else best
+        return [best, None] if first and not (second and second.id < first.id) else [None, best]
 
     def _on_face(self, head: Head, expected: Expectation) -> Arm | None:
         """Skin in front of skin hardly shows. A hand that goes there is held for as long as the face looks covered."""

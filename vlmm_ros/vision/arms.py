@@ -27,7 +27,8 @@ _OFF_PICTURE, _OVER_HEAD = 0.1, 0.4  # how much a forearm counts beyond the edge
 _DETAIL = 3.0  # fingers have edges, and hands move more than arms
 _FOREARM = 1.1  # skin behind the hand
 _BEYOND = 0.3  # skin that goes on in another direction, as at an elbow
-_THROUGH = 2.0  # skin on two opposite sides; with no body to go by, a hand is known only by being an end
+_MORE_DETAIL = 1.5  # with no head to go by, detail must tell a hand from an elbow,
+_OUTWARD = 0.6  # and so must a forearm that points away from the middle of the skin
 _RAISED, _RAISED_WITHOUT_HEAD = 0.05, 0.3
 _ON_FACE, _BORN_ON_FACE = 0.15, 2.0  # a hand may move onto the head, but what first appears there is the head
 _STRAY, _MOST_STRAY, _SWING = 0.2, 0.65, 0.08  # from the expected place and heading; bounded, so a track can recover
@@ -84,8 +85,9 @@ def find_arms(
 
     if nose is None:
         rays = _rays(cover, rows, columns, off_picture=1.0)
-        totals -= _THROUGH * rays[1].reshape(2, -1, len(cells)).min(axis=0).max(axis=0)
-        costs = (turning + _RAISED_WITHOUT_HEAD * HEADINGS.imag)[..., None]
+        totals += _MORE_DETAIL * (own - palms - 1)
+        outward = np.tanh(2 * (places.real - palms.dot(places.real) / palms.sum()))
+        costs = (turning + _RAISED_WITHOUT_HEAD * HEADINGS.imag)[..., None] + _OUTWARD * np.outer(HEADINGS.real, outward)
     else:
         column, row = int((nose.real + 0.5) / width * CELLS), int((nose.imag + 0.5) / width * CELLS)
         rays = _rays(cover * _shade(cover.shape, column, row), rows, columns, _OFF_PICTURE)

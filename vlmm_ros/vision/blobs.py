@@ -23,7 +23,7 @@ _CORE = 0.5  # pixels this near to a hand support it, even if they support anoth
 _MERGED = 0.85  # hands that are closer share pixels
 _HAND_LENGTH = 1.25
 _PALM_RADIUS = 0.33
-_THICKEST = 0.43  # the radius of the thickest skin in view: a palm, or more with blur, an elbow or a second hand
+_THICKEST = 0.62  # the radius of the thickest skin in view: a hand with its blur, an elbow or two hands
 
 
 class Blob(NamedTuple):
