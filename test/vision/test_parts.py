@@ -6,6 +6,7 @@ import pytest
 
 from vlmm_ros.simulation.acts import rest
 from vlmm_ros.simulation.figure import SKIN_TONES
+from vlmm_ros.tracking.hypotheses import Person
 from vlmm_ros.vision import colour
 from vlmm_ros.vision.adaptation import EVEN, SkinColour
 from vlmm_ros.vision.arms import Arm
@@ -13,6 +14,7 @@ from vlmm_ros.vision.blobs import hand_blob
 from vlmm_ros.vision.egomotion import Egomotion, carried
 from vlmm_ros.vision.faces import find_faces
 from vlmm_ros.vision.geometry import intrinsics_for
+from vlmm_ros.vision.heads import Head
 from vlmm_ros.vision.skin import SkinModel, fit_for_any_light
 
 NOT_SKIN = [(200, 60, 40), (60, 160, 60), (128, 128, 128), (0, 0, 0)]
@@ -90,3 +92,12 @@ def test_turns_too_slight_to_report_add_up(scene):
         if (turn := egomotion.turn(crept, lens)) is not None:
             place = carried(turn, place)
     assert place == pytest.approx(85 + 60j, abs=0.75)
+
+
+@pytest.mark.parametrize("head", [Head(40 + 25j, 20.0, 5.0, 0.0), None], ids=["beside a face", "alone"])
+def test_one_large_blurred_hand_starts_one_track(head):
+    skin = cv2.line(np.zeros((120, 160), np.uint8), (75, 60), (105, 80), (255,), 30)
+    person = Person(head, width=20.0)
+    for step in range(10):
+        arms = person.find(step / 30, (step - 1) / 30, np.array([skin, skin // 2]), {})
+        assert sum(arm is not None for arm in arms) == 1

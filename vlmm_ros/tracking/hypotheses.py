@@ -21,7 +21,8 @@ _STALLED = 1.5  # how much further apart momentum may put them than they are see
 _CROSSED, _CROSSED_TIME = 1.2, 1.49  # sleeved hands crossed by this much for so many seconds are misnamed
 _FACE_RIM, _FACE_MIDDLE = 1.2, 0.4  # from the nose: where a hand may vanish onto the face, and where it is then held
 _BARE = 0.5  # the share of a forearm that shows skin if it has no sleeve
-_PROBATION = 0.06  # seconds for which a second hand must lie apart from the first, if there is no head
+_PROBATION = 0.06  # seconds for which a second hand must lie apart from the first
+_TWO = 1.0  # the distance beyond which two places are not on one hand
 
 
 class Glimpse(NamedTuple):
@@ -70,8 +71,9 @@ class Person:
             expected = [each._replace(place=place) for each, place in zip(expected, passing, strict=True)]
         overlapping = bool(passing) and abs(passing[0] - passing[1]) < _OVERLAP * self.width
         arms = find_arms(evidence, self.width, self.head.place if self.head else None, expected, overlapping)
+        arms = self._one_to_a_blob(t, arms, evidence[0])
         if self.head is None:
-            return self._one_to_a_blob(t, arms, evidence[0])
+            return arms
         return [arm or self._on_face(self.head, each) for arm, each in zip(arms, expected, strict=True)]
 
     def _expect(self, hand: Hypothesis, glimpse: Glimpse, previous: float) -> Expectation:
@@ -122,15 +124,22 @@ class Person:
         """
         (one, other), (first, second) = arms, self.hands
         since, self._apart_since = min(self._apart_since, t), math.inf
-        if not (one and other) or (first and second and not (_is_behind(one, other) or _is_behind(other, one))):
+        if not (one and other) or self._are_either_side(one, other):
             return arms
-        best = one if one.margin > other.margin else other
+        if first and second and not (_is_behind(one, other) or _is_behind(other, one)):
+            return arms
         if not Patch(skin, one).touches(other.hand):
             self._apart_since = since
             if (first and second) or t - since > _PROBATION:
                 return arms
-            best = one if first else other if second else best
-        return [best, None] if first and not (second and second.id < first.id) else [None, best]
+        keep_first = bool(first) if bool(first) != bool(second) else one.margin > other.margin
+        return [one, None] if keep_first else [None, other]
+
+    def _are_either_side(self, one: Arm, other: Arm) -> bool:
+        """Whether each hand lies on its own side of the head, as one alone cannot."""
+        if self.head is None:
+            return False
+        return one.hand.real < self.head.place.real < other.hand.real and abs(one.hand - other.hand) > _TWO * self.width
 
     def _on_face(self, head: Head, expected: Expectation) -> Arm | None:
         """Skin in front of skin hardly shows. A hand that goes there is held for as long as the face looks covered."""
