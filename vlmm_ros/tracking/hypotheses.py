@@ -126,7 +126,7 @@ class Person:
         since, self._apart_since = min(self._apart_since, t), math.inf
         if not (one and other) or self._are_either_side(one, other):
             return arms
-        if first and second and not (_is_behind(one, other) or _is_behind(other, one)):
+        if first and second and (self.head or not (_is_behind(one, other) or _is_behind(other, one))):
             return arms
         if not Patch(skin, one).touches(other.hand):
             self._apart_since = since

@@ -86,10 +86,8 @@ def find_arms(
     if nose is None:
         rays = _rays(cover, rows, columns, off_picture=1.0)
         totals += _MORE_DETAIL * (own - palms - 1)
-        outward = np.tanh(2 * (places.real - palms.dot(places.real) / palms.sum()))
-        costs = (turning + _RAISED_WITHOUT_HEAD * HEADINGS.imag)[..., None] + _OUTWARD * np.outer(
-            HEADINGS.real, outward
-        )
+        outward = _OUTWARD * np.tanh(2 * (places.real - palms.dot(places.real) / palms.sum()))
+        costs = (turning + _RAISED_WITHOUT_HEAD * HEADINGS.imag)[..., None] + np.outer(HEADINGS.real, outward)
     else:
         column, row = int((nose.real + 0.5) / width * CELLS), int((nose.imag + 0.5) / width * CELLS)
         rays = _rays(cover * _shade(cover.shape, column, row), rows, columns, _OFF_PICTURE)
