@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from vlmm_ros.gestures.training import train
 from vlmm_ros.pipeline import Pipeline
-from vlmm_ros.simulation.acts import gesture, hold, wave
+from vlmm_ros.simulation.acts import gesture, hold, rest, wave
 from vlmm_ros.simulation.room import Room
 from vlmm_ros.simulation.scripts import teaching_examples
 from vlmm_ros.tracking.hand_tracker import HandTracker
@@ -35,6 +35,16 @@ RIGHT = 1
 def test_a_wave_is_followed(scene, track, setting):
     run = track(scene(wave(4), **setting))
     assert run.share(RIGHT, start=0.5) > 0.9
+
+
+def test_the_room_is_learned_afresh_when_the_light_comes_on(scene, track):
+    def dark_at_first(frame):
+        return replace(frame, picture=Picture(frame.picture.bgr() * (frame.t > 0.3)))
+
+    run = track(scene(rest(0.8)), dark_at_first)
+    assert [hand.name for hand in run.steps[-1].hands] in (["left", "right"], ["right", "left"])
+    assert run.share(RIGHT, start=0.6) == 1
+    assert run.tracker.skin_mask().mean() < 10  # the furniture is background again
 
 
 @pytest.fixture(scope="module")

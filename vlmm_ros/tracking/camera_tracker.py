@@ -48,7 +48,7 @@ class CameraTracker:
     """All that is learned from pictures of one size. The tracks themselves are the `Tracker`'s."""
 
     def __init__(self, model: SkinModel, bgr: Array, max_hands: int, mirrored: bool, plane_depth: float) -> None:
-        self.segmenter = Segmenter(model, bgr)
+        self.segmenter = Segmenter(model, bgr, several=max_hands > 2)
         self._people = People(self.segmenter, max_hands)
         self._size = bgr.shape[1], bgr.shape[0]
         self._max_hands, self._mirrored, self._plane_depth = max_hands, mirrored, plane_depth

@@ -29,6 +29,7 @@ _PROBABILITY, _BY_COLOUR_ALONE = (
 
 _EDGE_GAIN, _MOTION_GAIN, _MOTION_NOISE = 15, 12, 2  # from levels of Y to shares of 255
 _STIRRED = 8  # pixels of skin that must have clearly changed for the evidence to be new
+_ANOTHER_VIEW = 0.6  # the share of a picture that differs when the light comes on, or the camera is put elsewhere
 _BEFORE_FACE, _BEHIND_FACE = 0.1, 0.45  # metres: nearer is not the face, and further is not this person
 _OBSCURED = 15  # of 255, the share of a face that must have changed for something to be in front of it
 _TRUNK = -2.5 - 1.5j, 2.5 + 12j  # its corners, in face widths from the nose
@@ -49,20 +50,26 @@ class Segmenter:
     is fine edges and recent motion.
     """
 
-    def __init__(self, model: SkinModel, bgr: Array) -> None:
-        self.faces = Heads(model, bgr.shape[:2])
+    def __init__(self, model: SkinModel, bgr: Array, several: bool = False) -> None:
+        """`several` says that more than one person is expected."""
+        self._model, self._several = model, several
+        self._start(bgr)
+
+    def _start(self, bgr: Array) -> None:
+        self.faces = Heads(self._model, bgr.shape[:2], self._several)
         self.turn: Array | None = None  # the homography of the camera's turn since the last frame
         self.skin, self._motion, self._changed, self._on_arms = np.zeros((4, *bgr.shape[:2]), np.uint8)
         self._bgr, self._yuv = bgr, colour.log_yuv(bgr)
         self._before = self._yuv[0]  # at the last evidence
         self._cells, self._odds = colour.cells(self._yuv), np.zeros_like(self.skin)
-        self._colour, self._background, self._egomotion = SkinColour(model), Background(bgr), Egomotion(self._yuv[0])
+        self._colour, self._background = SkinColour(self._model), Background(bgr)
+        self._egomotion = Egomotion(self._yuv[0])
         self._t = self._learned_at = self._coloured_at = -math.inf
 
     def look(self, frame: Frame, bgr: Array, lens: Intrinsics, hands: Sequence[complex]) -> Array | None:
         """The evidence in `bgr`, which is `frame` made small; None if no skin has stirred since the last evidence.
 
-        `hands` are where hands were last seen.
+        `hands` are where hands were last seen. In a view that is mostly new, all is learned afresh.
         """
         elapsed, was_skin = frame.t - self._t, self.skin
         self._t, self._bgr, self._yuv = frame.t, bgr, colour.log_yuv(bgr)
@@ -76,6 +83,9 @@ class Segmenter:
         self._background.match_exposure(bgr)
         self.faces.follow(self._background, luma, self.turn, hands)
         self.skin = self._segment(frame.depth, hands)
+        if cv2.countNonZero(self._changed) > _ANOTHER_VIEW * luma.size:
+            self._start(bgr)
+            return self.look(frame, bgr, lens, hands)
         if news := self.faces.search(frame.t, frame.picture, self._yuv, self.skin, hands) or math.isinf(elapsed):
             self._learn_colours(self.faces.mask(CHEEKS), rate=0.8)
             self.skin = self._segment(frame.depth, hands)

@@ -14,7 +14,7 @@ from vlmm_ros.vision.frame import Picture
 from vlmm_ros.vision.skin import SkinModel
 
 LIKELY, _SURE, _CERTAIN = 3.5, 4.0, 4.5
-"""Scores of a face: that may be relied on; that may be a second person's; that may be one where a hand was thought."""
+"""Scores of a face: that may be relied on; that may be a bystander's; that may be one where a hand was thought."""
 
 WHOLE, CHEEKS = (0.65, 1.15), (0.35, 0.45)
 """Semi-axes about the nose, in face widths. The whole head includes the neck."""
@@ -51,9 +51,10 @@ class Head:
 class Heads:
     """`heads` is every face in view, the surest first."""
 
-    def __init__(self, model: SkinModel, shape: tuple[int, ...]) -> None:
+    def __init__(self, model: SkinModel, shape: tuple[int, ...], several: bool) -> None:
         self.heads: list[Head] = []
         self._model, self._shape = model, shape
+        self._rival = LIKELY if several else _SURE  # the score at which a face may stand beside another
         self._searched_at = -math.inf
         self._wait = 0.0
 
@@ -117,8 +118,8 @@ class Heads:
                 head.width, head.score = (head.width + found.width) / 2, (head.score + found.score) / 2
             return
         # A doubtful face is believed only for want of a better one, and never on what may be a fist.
-        needed = min(_SURE, max((head.score for head in self.heads), default=0.0) + 0.3)
+        needed = min(self._rival, max((head.score for head in self.heads), default=0.0) + 0.3)
         if mean_about(moving, found.place, 1.5 * found.width) > _MOVING:
             needed = _CERTAIN if self.heads or found.width < _SMALL else LIKELY
         if found.score >= needed:
-            self.heads = [*(head for head in self.heads if head.score >= _SURE), found]
+            self.heads = [*(head for head in self.heads if head.score >= self._rival), found]
