@@ -13,7 +13,7 @@ from vlmm_ros.gestures.vocabulary import Vocabulary
 
 BEFORE, AFTER = 8, 6  # steps of a path around a match that are judged with it: a cue lags, and misses a gentle end
 OVERLAP = 3  # steps of a cue that two performances may share
-SWUNG = 1.9  # nats a hand that swings must gain, for each step of their path, before they are judged
+SWUNG = 1.55  # nats a hand that swings must gain, for each step of their path, before they are judged
 STILL_SWUNG = 0.3  # and that prolong a wave
 RETRY = 2  # steps of a cue before swings that were turned down are judged again
 MOST_HIDDEN = 2 / 3  # share of a gesture for which a hand may be unseen
