@@ -18,22 +18,25 @@ class Loop:
 
     def __init__(self, node: Node) -> None:
         self._node = node
-        self._executor = SingleThreadedExecutor()
         self._alarm = GuardCondition(None, None, context=node.context)  # not the node's, which a signal may outlive
         self._sizes: tuple[int, ...] = ()
         self._stopping = False
 
     def run(self) -> None:
-        self._executor.add_node(self._node)
-        while not self._stopping:
-            self._serve()
+        executor = SingleThreadedExecutor()
+        executor.add_node(self._node)
+        try:
+            while not self._stopping:
+                self._serve(executor)
+        finally:
+            executor.shutdown()  # left to the garbage collector, it may print a traceback
 
     def stop(self) -> None:
         """End `run` once the callbacks that are due have returned. Any thread may call this."""
         self._stopping = True
         self._alarm.trigger()
 
-    def _serve(self) -> None:
+    def _serve(self, executor: SingleThreadedExecutor) -> None:
         """Wait, then take one message from each subscription that has one, in the order of their creation."""
         node = self._node
         subscriptions, timers, services = list(node.subscriptions), list(node.timers), list(node.services)
@@ -61,4 +64,4 @@ class Loop:
                     timer.handle.call_timer()
                     timer.callback()
         if waits.get_ready_entities("service"):
-            self._executor.spin_once(timeout_sec=0)
+            executor.spin_once(timeout_sec=0)

@@ -71,6 +71,7 @@ def rehearse(source: Path | None, model: Path, feedback: bool, log: Path, on_fra
         listener.create_subscription(DiagnosticArray, "/diagnostics", on_diagnostics, BACKLOG)
         executor = SingleThreadedExecutor(context=listener.context)
         executor.add_node(listener)
+        stack.callback(executor.shutdown)
         log.write_text("")
         processes = {name: stack.enter_context(_running(name, namespace, extra, log)) for name, extra in nodes.items()}
         # DDS may take seconds to tell a node of the listener, and what it publishes until then is lost.

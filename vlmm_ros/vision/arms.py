@@ -141,7 +141,7 @@ def _palms(evidence: Array, width: float) -> tuple[Array, Array]:
 
 @lru_cache(maxsize=256)
 def _averages(pixels: int, width: float) -> Array:
-    """(cells, pixels) weights that average a palm's length about each cell, which is cheaper than a whole blur."""
+    """(cells, pixels) weights that average a palm's length about each cell, to a fraction of a pixel."""
     centres = (np.arange(max(round(pixels * CELLS / width), 1)) + 0.5) * width / CELLS - 0.5
     weights = np.clip((_PALM * width + 1) / 2 - np.abs(np.arange(pixels) - centres[:, None]), 0, 1)
     return (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
