@@ -101,8 +101,7 @@ def shape(path: Array) -> Array:
     near, far = motion[:, before], motion.take(before + 1, axis=1, mode="clip")
     at, velocity, acceleration = near + (steps - before)[:, None, None] * (far - near)
     ahead, behind = at.take(_NEIGHBOURS, axis=0, mode="clip") - at
-    place = _centred(at.reshape(-1, at.shape[2])).reshape(at.shape)
-    parts = np.array([place, velocity, acceleration, ahead, behind]).transpose(1, 2, 0, 3)
+    parts = np.stack([at - at.mean((0, 1)), velocity, acceleration, ahead, behind], axis=2)
     features = compressed(parts, _POWERS).reshape(FRAMES, path.shape[1], -1)
     features[missing[steps.round().astype(int)]] = np.nan
     return features
@@ -115,9 +114,7 @@ def _centred(values: Array) -> Array:
 def _spaced(velocities: Array, missing: Array) -> Array:
     """Steps spaced by a blend of time and distance, so that a long pause counts little more than a brief one."""
     pace = (velocities * velocities).sum((1, 2)) ** 0.3 + _TINY
-    pace = np.maximum(
-        pace, pace.sum() / len(pace) * missing.all(1)
-    )  # a hidden hand went farther than the straight line
+    pace = np.maximum(pace, pace.mean() * missing.all(1))  # a hidden hand went farther than the straight line
     travelled = pace.cumsum()
     return np.interp((np.arange(FRAMES) + 0.5) / FRAMES * travelled[-1], travelled - pace / 2, np.arange(len(pace)))
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 
@@ -110,7 +109,7 @@ class TrajectoryFile:
 
     def _sequence(self, name: str, rows: Array) -> Sequence:
         times, frames = np.unique(self._times[rows], return_inverse=True)
-        if len(times) > ENOUGH_ROWS and (step := median(np.diff(times).tolist())) > LONGEST_STEP:
+        if len(times) > ENOUGH_ROWS and (step := np.median(np.diff(times))) > LONGEST_STEP:
             raise self.table.error(rows[1], "t", f"frames lie {step:g} apart, and times must be in seconds")
         kept = ~np.isnan(self._positions[rows, 0])
         if self._identities is None:

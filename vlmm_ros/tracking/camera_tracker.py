@@ -71,8 +71,7 @@ class CameraTracker:
             self._drift = self._drift + _shift(hands.hands, camera, self.segmenter.turn)
         width, height = frame.picture.size
         scale = width / self._size[0], height / self._size[1]
-        full_size = tuple([_full_size(hand, camera, scale) for hand in hands.hands])
-        return Hands(hands.t, hands.epoch, full_size, hands.frame_id, self._drift)
+        return hands._replace(hands=tuple(_full_size(hand, camera, scale) for hand in hands.hands), drift=self._drift)
 
     def _observe(self, frame: Frame, camera: Camera, tracker: Tracker, finds: list[Find], room: int) -> None:
         """Hand the finds to the tracker, which may start `room` more tracks, and note the ids that they get."""

@@ -16,6 +16,7 @@ LEVEL_STEPS = LEVELS_PER_NAT / _BLACK * np.exp(-np.arange(256) / LEVELS_PER_NAT)
 """At each level of Y, how many levels one grey level of the camera is."""
 
 _LOG = np.round(LEVELS_PER_NAT * np.log1p(np.arange(256) / _BLACK)).astype(np.uint8)
+_CELL = (np.arange(256) * np.c_[list(BINS)] // 256 * np.c_[[BINS[1] * BINS[2], BINS[2], 1]]).astype(np.uint16)
 
 
 def log_yuv(bgr: Array) -> Array:
@@ -33,7 +34,7 @@ def log_yuv(bgr: Array) -> Array:
 
 def cells(yuv: Array) -> Array:
     """(H, W) index of each pixel in a flattened colour table."""
-    return (yuv[0] & 0b11100000 | yuv[1] >> 3).astype(np.uint16) << 5 | yuv[2] >> 3  # the top 3, 5 and 5 bits
+    return cv2.LUT(yuv[0], _CELL[0]) + cv2.LUT(yuv[1], _CELL[1]) + cv2.LUT(yuv[2], _CELL[2])
 
 
 def edges(luma: Array) -> Array:

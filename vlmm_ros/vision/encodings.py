@@ -80,8 +80,8 @@ def size_of(pixels: Array, encoding: str) -> tuple[int, int]:
 def to_bgr(pixels: Array, encoding: str, size: tuple[int, int]) -> Array:
     """A `colour_view` as (height, width, 3) BGR of this size.
 
-    Each pixel of a much smaller picture is the mean of a few at its centre. The cost then hardly depends on the
-    source's size. The mean of all pixels costs 40 times more from 1080p.
+    Each pixel of a much smaller picture is interpolated at its centre, so the cost hardly depends on the source's
+    size; the mean of all pixels costs 40 times more from 1080p. An even factor halves noise; an odd one keeps it.
     """
     if encoding in _RGB:
         small, conversion = _resized(pixels, size), _RGB[encoding][1]
